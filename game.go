@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/instep/instep/internal/rules/hook"
+	"github.com/instep/instep/internal/base/hook"
 )
 
 // Game is the rules of a game whose whole state is an S, and in which one

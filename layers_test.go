@@ -14,19 +14,19 @@ const module = "github.com/instep/instep"
 // layers lists every package from the bottom up, as docs/architecture.md does. A
 // name stands for the folders below it too, unless one has a line of its own.
 var layers = []struct{ name, packages string }{
-	{"base", "fixed internal/bits internal/ring internal/schema internal/rules/hook"},
+	{"base", "fixed internal/base/bits internal/base/ring internal/state/schema internal/base/hook"},
 	{"vocabulary", "."},
-	{"rules", "internal/rules"},
-	{"parts", `internal/link internal/wire internal/match internal/matchlog internal/snapshot internal/timeline
-		internal/clock internal/delta internal/view internal/owned`},
-	{"cores", "internal/room internal/player"},
-	{"I/O", `internal/transport internal/dial internal/simnet internal/record internal/store internal/cluster
-		internal/guess internal/trace internal/tomlfile internal/token internal/quota internal/source`},
-	{"drivers", `client internal/session server internal/host internal/api internal/tunnel internal/ledger
-		internal/webhook internal/metrics internal/dashboard replay internal/playback insteptest internal/sim
-		internal/scenario internal/meter internal/report internal/check internal/bots internal/browser internal/page`},
-	{"commands", "cli internal/command internal/demo internal/scaffold internal/vet internal/csharp"},
-	{"programs", "cmd examples sdk internal/scaffold/starter internal/portable internal/release internal/crashtest"},
+	{"rules", "internal/state/rules"},
+	{"parts", `internal/protocol/link internal/protocol/wire internal/protocol/match internal/protocol/matchlog internal/state/snapshot internal/core/timeline
+		internal/protocol/clock internal/state/delta internal/state/view internal/state/owned`},
+	{"cores", "internal/core/room internal/core/player"},
+	{"I/O", `internal/serve/transport internal/play/dial internal/testkit/simnet internal/protocol/record internal/serve/store internal/serve/cluster
+		internal/play/guess internal/play/trace internal/testkit/tomlfile internal/serve/token internal/serve/quota internal/tools/source`},
+	{"drivers", `client internal/play/session server internal/serve/host internal/serve/api internal/serve/tunnel internal/serve/ledger
+		internal/serve/webhook internal/serve/metrics internal/serve/dashboard replay internal/play/playback insteptest internal/testkit/sim
+		internal/testkit/scenario internal/testkit/meter internal/testkit/report internal/testkit/check internal/testkit/bots internal/play/browser internal/tools/page`},
+	{"commands", "cli internal/tools/command internal/tools/demo internal/tools/scaffold internal/tools/vet internal/tools/csharp"},
+	{"programs", "cmd examples sdk internal/tools/scaffold/starter internal/e2e/portable internal/e2e/release internal/e2e/crashtest"},
 }
 
 // layerOf returns the index in layers of a package, or -1.
@@ -47,7 +47,7 @@ func layerOf(path string) int {
 }
 
 func TestImportsPointDown(t *testing.T) {
-	cores := layerOf(module + "/internal/room")
+	cores := layerOf(module + "/internal/core/room")
 	for _, target := range [][]string{nil, {"GOOS=js", "GOARCH=wasm"}} {
 		list := exec.Command("go", "list", "-e", "-json=ImportPath,Imports", "./...")
 		list.Env = append(os.Environ(), target...)

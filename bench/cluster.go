@@ -12,7 +12,7 @@ import (
 
 	"github.com/instep/instep/bench/child"
 	"github.com/instep/instep/bench/relay"
-	"github.com/instep/instep/internal/cluster/natstest"
+	"github.com/instep/instep/internal/serve/cluster/natstest"
 )
 
 // A storeCost is the relay workload on one kind of store. CPU is per player and tick.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/fixed"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/timeline"
+	"github.com/instep/instep/internal/core/timeline"
+	"github.com/instep/instep/internal/state/rules"
 )
 
 // cores are the costs of small operations, each as a multiple of its floor's.
@@ -30,7 +30,7 @@ var benchmarkLine = regexp.MustCompile(`(?m)^Benchmark(?:Entities/)?(\S+)\s+\d+\
 
 func measureCores(options) (c cores, _ error) {
 	out, err := exec.Command("go", "test", "-C", "..", "-p=1", "-cpu=1", "-run=^$", "-benchtime=300ms",
-		"-bench=^Benchmark(Entities|Mul|Div|Sqrt|Sin|Atan2)$", "./internal/schema", "./fixed").CombinedOutput()
+		"-bench=^Benchmark(Entities|Mul|Div|Sqrt|Sin|Atan2)$", "./internal/state/schema", "./fixed").CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("go test: %w\n%s", err, out)
 	}

@@ -13,11 +13,11 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/bench/child"
 	"github.com/instep/instep/fixed"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/player"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/schema"
-	"github.com/instep/instep/internal/session"
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/play/session"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/state/schema"
 )
 
 // The herd is 200 entities that walk 5 lengths a second and turn by up to 90° a

@@ -7,8 +7,8 @@ import (
 	"os"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/command"
-	"github.com/instep/instep/internal/page"
+	"github.com/instep/instep/internal/tools/command"
+	"github.com/instep/instep/internal/tools/page"
 )
 
 // Main runs the command in os.Args with the games linked in, and exits.

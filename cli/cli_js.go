@@ -4,7 +4,7 @@ import (
 	"io/fs"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/browser"
+	"github.com/instep/instep/internal/play/browser"
 )
 
 // Main hands the games to the web page that loaded the program, and never returns.

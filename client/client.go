@@ -12,13 +12,13 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/dial"
-	"github.com/instep/instep/internal/guess"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/player"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/schema"
-	"github.com/instep/instep/internal/session"
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/play/dial"
+	"github.com/instep/instep/internal/play/guess"
+	"github.com/instep/instep/internal/play/session"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/state/schema"
 )
 
 // Options tune a Client. The zero value is a good choice.

@@ -251,7 +251,7 @@ func TestAGameLinksNoServerLibraries(t *testing.T) {
 			list.Env = append(list.Env, "GOARCH=wasm")
 		}
 		out, err := list.Output()
-		if err != nil || !strings.Contains(string(out), "internal/player") {
+		if err != nil || !strings.Contains(string(out), "internal/core/player") {
 			t.Fatalf("go list: %v", err)
 		}
 		for _, name := range banned {

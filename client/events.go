@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/player"
+	"github.com/instep/instep/internal/core/player"
 )
 
 // A Phase is how sure an event is.

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/player"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/session"
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/play/session"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/state/rules"
 )
 
 // Errors for errors.Is. Those returned may say more.

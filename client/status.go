@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/player"
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/protocol/match"
 )
 
 // A Stage is what a client is doing.

@@ -11,10 +11,10 @@ import (
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/examples/swarm"
 	"github.com/instep/instep/insteptest"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/room"
-	"github.com/instep/instep/internal/schema"
-	"github.com/instep/instep/internal/sim"
+	"github.com/instep/instep/internal/core/room"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/state/schema"
+	"github.com/instep/instep/internal/testkit/sim"
 )
 
 var index = regexp.MustCompile(`\[\d+\]`)

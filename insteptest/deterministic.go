@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/check"
-	"github.com/instep/instep/internal/rules"
+	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/testkit/check"
 )
 
 // Deterministic fails the test if the game could fall out of step. Up to four

@@ -9,9 +9,9 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/insteptest"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/sim"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/testkit/sim"
 )
 
 const ms = time.Millisecond

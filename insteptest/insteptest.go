@@ -6,11 +6,11 @@ package insteptest
 
 import (
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/report"
-	"github.com/instep/instep/internal/scenario"
-	"github.com/instep/instep/internal/sim"
-	"github.com/instep/instep/internal/simnet"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/testkit/report"
+	"github.com/instep/instep/internal/testkit/scenario"
+	"github.com/instep/instep/internal/testkit/sim"
+	"github.com/instep/instep/internal/testkit/simnet"
 )
 
 type (

@@ -9,7 +9,7 @@ import (
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/examples/swarm"
 	"github.com/instep/instep/insteptest"
-	"github.com/instep/instep/internal/link"
+	"github.com/instep/instep/internal/protocol/link"
 )
 
 const arenaTickMS = 1000.0 / 30

@@ -10,7 +10,7 @@ import (
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/examples/swarm"
 	"github.com/instep/instep/insteptest"
-	"github.com/instep/instep/internal/scenario"
+	"github.com/instep/instep/internal/testkit/scenario"
 )
 
 var (

@@ -10,12 +10,12 @@ import (
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/examples/swarm"
 	"github.com/instep/instep/insteptest"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/player"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/scenario"
-	"github.com/instep/instep/internal/schema"
-	"github.com/instep/instep/internal/sim"
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/state/schema"
+	"github.com/instep/instep/internal/testkit/scenario"
+	"github.com/instep/instep/internal/testkit/sim"
 )
 
 var lossy = insteptest.Network{RTT: 100 * ms, Loss: 0.03}

@@ -8,10 +8,10 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/insteptest"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/player"
-	"github.com/instep/instep/internal/room"
-	"github.com/instep/instep/internal/sim"
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/core/room"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/testkit/sim"
 )
 
 func TestAnOnDemandServerPlaysOnlyWhenAskedAndFromItsLastSnapshot(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/examples/swarm"
 	"github.com/instep/instep/insteptest"
-	"github.com/instep/instep/internal/player"
-	"github.com/instep/instep/internal/sim"
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/testkit/sim"
 )
 
 // openSwarm has no fog, so that every unit is sent. With one player, seven of

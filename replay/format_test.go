@@ -14,9 +14,9 @@ import (
 	"unicode"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/playback"
-	"github.com/instep/instep/internal/record"
-	"github.com/instep/instep/internal/rules"
+	"github.com/instep/instep/internal/play/playback"
+	"github.com/instep/instep/internal/protocol/record"
+	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/replay"
 )
 

@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/playback"
-	"github.com/instep/instep/internal/record"
-	"github.com/instep/instep/internal/room"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/store"
+	"github.com/instep/instep/internal/core/room"
+	"github.com/instep/instep/internal/play/playback"
+	"github.com/instep/instep/internal/protocol/record"
+	"github.com/instep/instep/internal/serve/store"
+	"github.com/instep/instep/internal/state/rules"
 )
 
 // The files in testdata are one match of tug, with a cut, a desync and a server

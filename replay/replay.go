@@ -8,9 +8,9 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/playback"
-	"github.com/instep/instep/internal/record"
-	"github.com/instep/instep/internal/rules"
+	"github.com/instep/instep/internal/play/playback"
+	"github.com/instep/instep/internal/protocol/record"
+	"github.com/instep/instep/internal/state/rules"
 )
 
 // A Player stands at one tick of a recorded match. It holds no file open, and

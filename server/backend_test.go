@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/record"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/protocol/record"
 	"github.com/instep/instep/server"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/client"
-	"github.com/instep/instep/internal/cluster/natstest"
-	"github.com/instep/instep/internal/match"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/serve/cluster/natstest"
 	"github.com/instep/instep/server"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/token"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/serve/token"
 )
 
 // DefaultListen is where a server listens unless told otherwise.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/instep/instep/internal/transport"
-	"github.com/instep/instep/internal/tunnel"
+	"github.com/instep/instep/internal/serve/transport"
+	"github.com/instep/instep/internal/serve/tunnel"
 )
 
 const (

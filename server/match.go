@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/match"
+	"github.com/instep/instep/internal/protocol/match"
 )
 
 // A Match is what a backend may fix about a match, which joiners cannot change.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/client"
-	"github.com/instep/instep/internal/match"
+	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/server"
 )
 

@@ -18,16 +18,16 @@ import (
 	"time"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/api"
-	"github.com/instep/instep/internal/cluster"
-	"github.com/instep/instep/internal/host"
-	"github.com/instep/instep/internal/ledger"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/metrics"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/store"
-	"github.com/instep/instep/internal/tunnel"
-	"github.com/instep/instep/internal/webhook"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/serve/api"
+	"github.com/instep/instep/internal/serve/cluster"
+	"github.com/instep/instep/internal/serve/host"
+	"github.com/instep/instep/internal/serve/ledger"
+	"github.com/instep/instep/internal/serve/metrics"
+	"github.com/instep/instep/internal/serve/store"
+	"github.com/instep/instep/internal/serve/tunnel"
+	"github.com/instep/instep/internal/serve/webhook"
+	"github.com/instep/instep/internal/state/rules"
 )
 
 const connectTimeout = 15 * time.Second // to NATS, at start

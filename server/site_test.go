@@ -23,7 +23,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/match"
+	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/server"
 )
 

@@ -17,8 +17,8 @@ import (
 	"github.com/coder/websocket"
 	"github.com/quic-go/webtransport-go"
 
-	"github.com/instep/instep/internal/link"
-	"github.com/instep/instep/internal/match"
+	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/server"
 )
 

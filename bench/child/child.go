@@ -22,7 +22,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/instep/instep/internal/host"
+	"github.com/instep/instep/internal/serve/host"
 )
 
 // Counts are what a child has seen since it began.

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/clock"
-	"github.com/instep/instep/internal/link"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/room"
-	"github.com/instep/instep/internal/store"
+	"github.com/instep/instep/internal/core/room"
+	"github.com/instep/instep/internal/protocol/clock"
+	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/serve/store"
 )
 
 // An Age is what a relayed match costs when it has run for some time.

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/instep/instep/bench/child"
-	"github.com/instep/instep/internal/link"
-	"github.com/instep/instep/internal/transport"
+	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/serve/transport"
 )
 
 // The floor is the least that a sealed relay can do: instep's own batched socket,

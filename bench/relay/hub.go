@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/instep/instep/bench/child"
-	"github.com/instep/instep/internal/host"
+	"github.com/instep/instep/internal/serve/host"
 )
 
 // The peers all speak one protocol. A client sends its number and an input. Each

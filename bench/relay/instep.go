@@ -17,9 +17,9 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/bench/child"
 	"github.com/instep/instep/examples/arena"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/session"
+	"github.com/instep/instep/internal/play/session"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/server"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/instep/instep/internal/clock"
-	"github.com/instep/instep/internal/match"
+	"github.com/instep/instep/internal/protocol/clock"
+	"github.com/instep/instep/internal/protocol/match"
 )
 
 // Probe plays a match alone until the process ends. Unlike the generator's seats it

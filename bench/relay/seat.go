@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/clock"
-	"github.com/instep/instep/internal/link"
-	"github.com/instep/instep/internal/matchlog"
-	"github.com/instep/instep/internal/snapshot"
-	"github.com/instep/instep/internal/wire"
+	"github.com/instep/instep/internal/protocol/clock"
+	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/protocol/matchlog"
+	"github.com/instep/instep/internal/protocol/wire"
+	"github.com/instep/instep/internal/state/snapshot"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep/examples/arena"
-	"github.com/instep/instep/internal/rules"
+	"github.com/instep/instep/internal/state/rules"
 )
 
 // A Trace is a player's encoded arena inputs, one a tick.

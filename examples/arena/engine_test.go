@@ -7,8 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/schema"
+	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/state/schema"
 )
 
 // record has bots play through the engine, and returns the last state and each tick's inputs.

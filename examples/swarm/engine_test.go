@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/schema"
+	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/state/schema"
 )
 
 // An engine plays armies with nobody at their seats, the way that a server does.

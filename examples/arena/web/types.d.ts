@@ -1,6 +1,6 @@
 // The arena's state, as the page gives it.
 
-import type * as instep from "../../../internal/page/static/instep";
+import type * as instep from "../../../internal/tools/page/static/instep";
 
 export type Controls = instep.Controls;
 export type Scene = instep.Scene<{ Ships: Ship[]; Names: string[]; Shots: Map<number, Shot>; Obstacles: { Min: Vec; Max: Vec }[] }>;

@@ -3,7 +3,7 @@
 /** @typedef {{X: number, Y: number}} Vec */
 /** @typedef {{Owner: number, Health: number, Goal: Vec, Heading: number, Pos: Vec}} Unit */
 /** @typedef {{Units: Map<number, Unit>, Kills: number[], Terrain: number[][], Bases: Vec[]}} State */
-/** @typedef {import("../../../internal/page/static/instep").Scene<State>} Scene */
+/** @typedef {import("../../../internal/tools/page/static/instep").Scene<State>} Scene */
 
 export const help = "Drag: select units · Click: send them there (with none selected, the whole army)";
 
@@ -26,7 +26,7 @@ export function camera({ state }) {
   return { width: side, height: side };
 }
 
-/** @param {import("../../../internal/page/static/instep").Controls} controls @param {Scene} scene */
+/** @param {import("../../../internal/tools/page/static/instep").Controls} controls @param {Scene} scene */
 export function input({ pointer }, { state, seat, pixel }) {
   const at = pointer && { X: pointer.x, Y: pointer.y };
   if (!at || pointer.pressed) drag = at && { from: at, to: at };

@@ -64,7 +64,7 @@ namespace Instep
 
     /// <summary>
     /// One seat or spectator, with no sockets, clocks or threads. Once a frame its driver passes in the packets that
-    /// have come, then calls Take and Update. It behaves as Go's internal/player does.
+    /// have come, then calls Take and Update. It behaves as Go's internal/core/player does.
     /// </summary>
     internal sealed partial class Session
     {

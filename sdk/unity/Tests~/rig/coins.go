@@ -10,10 +10,10 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/fixed"
-	"github.com/instep/instep/internal/match"
-	"github.com/instep/instep/internal/player"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/session"
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/play/session"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/state/rules"
 )
 
 // coins is the sample Coins.cs, written again in Go.

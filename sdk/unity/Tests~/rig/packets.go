@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/link"
-	"github.com/instep/instep/internal/wire"
+	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/protocol/wire"
 )
 
 func ciphers(s *sheet) {

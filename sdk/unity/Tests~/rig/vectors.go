@@ -14,11 +14,11 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/examples/swarm"
-	"github.com/instep/instep/internal/delta"
-	"github.com/instep/instep/internal/matchlog"
-	"github.com/instep/instep/internal/rules"
-	"github.com/instep/instep/internal/schema"
-	"github.com/instep/instep/internal/snapshot"
+	"github.com/instep/instep/internal/protocol/matchlog"
+	"github.com/instep/instep/internal/state/delta"
+	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/state/schema"
+	"github.com/instep/instep/internal/state/snapshot"
 )
 
 // A sheet is one file of vectors: a line each, of a name and then values.

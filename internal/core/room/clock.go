@@ -1,0 +1,179 @@
+package room
+
+import (
+	"time"
+
+	"github.com/instep/instep"
+	"github.com/instep/instep/internal/protocol/clock"
+	"github.com/instep/instep/internal/protocol/wire"
+)
+
+const (
+	maxBeat = 50 * time.Millisecond // slow games look at their links this often
+	// outage is the gap between two Advances that the match clock skips, rather
+	// than rush through ticks for which nobody could have sent an input.
+	outage = 400 * time.Millisecond
+
+	// maxUnwritten is how far the journal may lag before the clock waits for it.
+	maxUnwritten = 500 * time.Millisecond
+
+	timingEvery = 250 * time.Millisecond
+	minPause    = time.Second // the least that a pause costs
+)
+
+// A matchClock is the time that ticks follow. It halts for a pause, for a slow
+// journal, and in Lockstep for a missing input.
+type matchClock struct {
+	at      time.Duration // match time
+	updated time.Duration // when it was at
+	started bool
+	running bool
+	changed time.Duration // when it last did what a client would not expect
+	waited  time.Duration // for the input that halts it now
+
+	pauser   *seat
+	pausedAt time.Duration
+}
+
+// read returns the match time that an Advance at now would give.
+func (c *matchClock) read(now time.Duration) time.Duration {
+	if !c.running || now-c.updated > outage {
+		return c.at
+	}
+	return c.at + now - c.updated
+}
+
+func (r *Room) runClock() {
+	c := &r.clock
+	before, elapsed := c.running, r.now-c.updated
+	if elapsed > outage {
+		elapsed, c.changed = 0, r.now
+	}
+	if c.updated = r.now; c.running {
+		c.at += elapsed
+	}
+	if !c.started {
+		r.tryStart()
+	}
+	if s := c.pauser; s != nil && (s.paused+r.now-c.pausedAt >= r.Spec.PauseAllowance || s.Left || r.ending.outcome != nil) {
+		r.pause(s, false)
+	}
+	c.running = c.started && c.pauser == nil && r.rate.At(r.log.Final()-r.announced.Final-1) <= maxUnwritten
+	if c.running && r.Spec.Mode == instep.Lockstep && r.ending.outcome == nil {
+		r.waitForAll(elapsed)
+	}
+	if c.running != before {
+		c.changed = r.now
+	}
+}
+
+// tryStart starts the clock once the players are ready, with a countdown long
+// enough for their first inputs to arrive.
+func (r *Room) tryStart() {
+	fresh := r.log.Tape().End() == 0
+	ready, slowest := 0, time.Duration(0)
+	for i := range r.seats {
+		if s := &r.seats[i]; s.ready && s.peer != nil {
+			ready, slowest = ready+1, max(slowest, s.peer.greeted-s.peer.since)
+		}
+	}
+	if ready == 0 || fresh && ready < len(r.Spec.Roster) || r.ending.outcome != nil {
+		return
+	}
+	r.clock.started = true
+	r.clock.at -= min(slowest*5/4+100*time.Millisecond, 3*time.Second) + 2*r.rate.At(1)
+	if zero := r.now - r.clock.at - r.Phase; r.Phase != 0 {
+		r.clock.at -= r.rate.At(r.rate.Ceil(zero)) - zero
+	}
+	for i := 0; fresh && i < len(r.Spec.Roster); i++ {
+		r.log.Join(instep.Seat(i), 1, r.Spec.Roster[i])
+	}
+	r.Log.Debug("match started")
+}
+
+// waitForAll halts the clock at the first tick that lacks an input, and gives up
+// on the seats that keep it there too long.
+func (r *Room) waitForAll(elapsed time.Duration) {
+	c, halt := &r.clock, r.reached()+1
+	for i := range r.seats {
+		if s := &r.seats[i]; s.awaited() {
+			halt = min(halt, s.lane.Next)
+		}
+	}
+	if halt > r.reached() || halt > r.log.Final()+1 {
+		c.waited = 0
+	}
+	if halt > r.reached() {
+		return
+	}
+	if c.waited += elapsed; c.waited <= r.Spec.LockstepWait {
+		c.at, c.running = r.rate.At(halt), false
+		return
+	}
+	for i := range r.seats {
+		if s := &r.seats[i]; s.awaited() && s.lane.Next == halt {
+			r.markAway(s)
+		}
+	}
+	r.waitForAll(0)
+}
+
+// reached returns the last tick that the clock has come to.
+func (r *Room) reached() instep.Tick {
+	tick := r.rate.Floor(r.clock.at)
+	if r.Spec.Length > 0 {
+		return min(tick, r.Spec.Length)
+	}
+	return tick
+}
+
+// untilBeat returns the time to the next tick, or to an even part of a long one.
+func (r *Room) untilBeat() time.Duration {
+	if !r.clock.running {
+		return maxBeat
+	}
+	beats := r.rate * clock.Rate((r.rate.At(1)+maxBeat-1)/maxBeat)
+	return beats.At(beats.Floor(r.clock.at)+1) - r.clock.at
+}
+
+// pause starts or ends a seat's pause. Only the seat that began one can end it.
+func (r *Room) pause(s *seat, on bool) {
+	c := &r.clock
+	switch {
+	case on && c.pauser == nil && c.started && s.paused < r.Spec.PauseAllowance && r.ending.outcome == nil:
+		c.pauser, c.pausedAt = s, r.now
+	case !on && c.pauser == s:
+		c.pauser, s.paused = nil, s.paused+max(r.now-c.pausedAt, minPause)
+	default:
+		return
+	}
+	r.wake()
+	r.tellAll(&wire.Pause{On: on, By: s.Seat})
+}
+
+// tellTime queues a Timing: in every packet while the client is likely to be
+// wrong about the clock or its inputs are late, and else now and then. The first
+// one tells a client that the match has started.
+func (r *Room) tellTime(p *peer) {
+	if !r.clock.started {
+		p.timedAt = r.now
+		return
+	}
+	unsure := r.now-p.greeted < time.Second || r.now-r.clock.changed < timingEvery || p.tightest < 0
+	if !unsure && r.now-p.timedAt < timingEvery {
+		return
+	}
+	t := &r.Scratch.timing
+	*t = wire.Timing{Input: p.tightestTick, Early: p.tightest, Checked: p.checks.right}
+	t.Reading = clock.Reading{Steady: r.now - p.since, Match: r.clock.read(r.now), Running: r.clock.running}
+	if p.audience != nil {
+		t.Match -= p.audience.delay
+	}
+	for i := 0; r.Spec.Mode == instep.Lockstep && p.seat != nil && i < len(r.seats); i++ {
+		if s := &r.seats[i]; s.awaited() && s.peer != nil {
+			t.Slowest = max(t.Slowest, s.peer.conn.RTT)
+		}
+	}
+	p.conn.Datagram(r.Scratch.coder.Encode(t))
+	p.timedAt, p.tightestTick, p.tightest = r.now, 0, 0
+}

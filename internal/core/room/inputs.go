@@ -1,0 +1,113 @@
+package room
+
+import (
+	"time"
+
+	"github.com/instep/instep"
+	"github.com/instep/instep/internal/protocol/wire"
+)
+
+const (
+	// awayAfter is how long a seat's inputs may be missing before it is Away, outside Lockstep.
+	awayAfter = 2 * time.Second
+	// maxBlame is how much of a Lockstep halt counts as the lateness of the input
+	// that ends it. A longer one is an outage, which no margin would cover.
+	maxBlame = 150 * time.Millisecond
+)
+
+// readInputs logs the inputs that have come on a player's connection.
+func (r *Room) readInputs(p *peer) error {
+	for {
+		in, ok, err := p.inputs.Read(&p.conn.Live.In)
+		if !ok {
+			return err
+		}
+		if r.clock.started && r.ending.outcome == nil {
+			r.input(p, in)
+		}
+	}
+}
+
+func (r *Room) input(p *peer, in wire.Input) {
+	s := p.seat
+	early := r.rate.At(in.Tick) - r.clock.read(r.now)
+	if s == nil || !s.ready || in.Tick <= p.lastInput || early > wire.MaxAhead || r.Spec.Length > 0 && in.Tick > r.Spec.Length {
+		r.counters.RefusedInputs++
+		return
+	}
+	if r.clock.waited > 0 && early <= 0 {
+		early -= min(r.clock.waited+r.now-r.clock.updated, maxBlame)
+		r.wake()
+	}
+	if p.lastInput = in.Tick; p.tightestTick == 0 || early < p.tightest {
+		p.tightestTick, p.tightest = in.Tick, early
+	}
+	seated := s.lane.Presence != instep.Empty
+	switch {
+	case in.Tick < s.lane.Next || !seated && s.leftAt > r.log.Final():
+		r.counters.MissedInputs++
+		return
+	case in.Orders && in.After != s.chain:
+		if r.counters.MissedInputs++; seated {
+			r.log.SkipTo(s.Seat, in.Tick+1)
+		}
+		return
+	case !seated:
+		r.log.Join(s.Seat, in.Tick, s.Player)
+	}
+	r.log.Input(s.Seat, in.Tick, in.Data)
+	if in.Orders {
+		s.chain = in.Tick
+	}
+	if early < 0 {
+		r.counters.LateInputs++
+	} else {
+		s.lagging = false
+	}
+}
+
+// finalTick returns how far the log can be final now.
+func (r *Room) finalTick() instep.Tick {
+	final, expired := r.reached(), instep.Tick(0)
+	switch r.Spec.Mode {
+	case instep.FrameSync:
+		expired = final
+	case instep.Rollback, instep.StateSync:
+		expired = r.rate.Floor(r.clock.at - r.Spec.LateWindow)
+	}
+	for i := range r.seats {
+		if s := &r.seats[i]; s.awaited() && s.lane.Next <= expired {
+			s.lagging = true
+		} else if s.awaited() {
+			final = min(final, s.lane.Next-1)
+		}
+	}
+	return max(final, r.log.Final())
+}
+
+// awaited reports whether ticks wait for this seat's inputs.
+func (s *seat) awaited() bool {
+	return (s.lane.Presence == instep.Joined || s.lane.Presence == instep.Present) && !s.lagging && s.done == nil
+}
+
+// absence returns how long, in match time, a seated player has had no input land.
+func (r *Room) absence(s *seat) time.Duration { return r.rate.At(r.log.Final() - s.lane.LastTick) }
+
+func (r *Room) markAway(s *seat) {
+	r.log.Away(s.Seat)
+	r.Log.Debug("player away", "seat", s.Seat, "tick", s.lane.Next)
+}
+
+// watchSeats marks silent players away, and frees the seats of those who stay
+// away or never came.
+func (r *Room) watchSeats() {
+	for i := range r.seats {
+		switch s := &r.seats[i]; {
+		case s.lane.Presence == instep.Present && s.lagging && r.absence(s) > awayAfter:
+			r.markAway(s)
+		case s.lane.Presence == instep.Away && r.Spec.SeatKept > 0 && r.absence(s) > r.Spec.SeatKept && s.peer == nil,
+			s.taken() && s.lane.Presence == instep.Empty && s.peer == nil && r.Spec.Roster == nil && r.now-s.touched > reserveFor:
+			r.vacate(s)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package match
+
+import (
+	"fmt"
+
+	"github.com/instep/instep"
+	"github.com/instep/instep/internal/protocol/matchlog"
+)
+
+// An Ending says how a match came to be over.
+type Ending string
+
+// The values of Ending.
+const (
+	Finished  Ending = "finished"  // the game called End, or the match reached its length
+	Disputed  Ending = "disputed"  // a relay's players had no majority
+	Aborted   Ending = "aborted"   // by the backend, a panic in the game, or a roster that did not load
+	Abandoned Ending = "abandoned" // nobody was there
+)
+
+// An Outcome is the last word on a match.
+type Outcome struct {
+	Ending  Ending      `json:"ending"`
+	Tick    instep.Tick `json:"tick"`                  // the last; the log may run on past it
+	Hash    uint64      `json:"hash,omitempty,string"` // of the state there, if Finished
+	Result  []byte      `json:"result,omitempty"`      // given to End
+	Reason  string      `json:"reason,omitempty"`
+	Missing []string    `json:"missing,omitempty"` // of a roster, the players who were never ready
+}
+
+// A Snapshot is a final state, and the place in the log from which to go on.
+type Snapshot struct {
+	Tick   instep.Tick
+	Packed []byte       // by package snapshot; empty at tick 0, where Init gives the state
+	Key    matchlog.Key // its Horizon is at most Tick
+}
+
+// A Holder records who may sit in a seat.
+type Holder struct {
+	Seat   instep.Seat   `json:"seat"`
+	Player instep.Player `json:"player"`
+	Oldest uint32        `json:"oldest"` // the tickets with grants from Oldest to Newest are good
+	Newest uint32        `json:"newest"`
+	Left   bool          `json:"left,omitempty"` // the seat is free, but the player may come back until it is taken
+	Kicked bool          `json:"kicked,omitempty"`
+}
+
+// A Desync tells of a seat that left the match's state.
+type Desync struct {
+	Seat     instep.Seat `json:"seat"`
+	Tick     instep.Tick `json:"tick"`  // the first bad one
+	Field    string      `json:"field"` // the first that differs; empty if the client could not say
+	Got      string      `json:"got"`
+	Want     string      `json:"want"`
+	Repaired bool        `json:"repaired"`
+}
+
+func (d Desync) String() string {
+	s := fmt.Sprintf("seat %d left the match's state at tick %d", d.Seat, d.Tick)
+	if d.Field != "" {
+		s += fmt.Sprintf(": %s is %s, want %s", d.Field, d.Got, d.Want)
+	}
+	if d.Repaired {
+		return s + "; repaired"
+	}
+	return s + "; not repaired"
+}
+
+// Evidence is what is kept of a Desync for a closer look.
+type Evidence struct {
+	Desync
+	Platform     string      // the client's own words on its system and build
+	StateTick    instep.Tick // of the two states: Tick, unless nobody still had that
+	Theirs, Ours []byte      // packed states; either may be missing
+	Base         Snapshot    // from before Tick
+	Log          []byte      // from Base.Key on
+}
+
+// A Source is where a client got the state to go on from.
+type Source string
+
+// The values of Source.
+const (
+	FromLog    Source = "log"
+	FromDisk   Source = "disk"
+	FromServer Source = "server"
+	FromPeer   Source = "peer"
+)

@@ -1,0 +1,151 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/protocol/record"
+	"github.com/instep/instep/internal/serve/store"
+)
+
+const (
+	snapshotBytesPerSecond = 256 << 10 // of game time
+	storeWithin            = time.Minute
+)
+
+// A journal is a match that this node holds. It is its own Writer's Sink.
+type journal struct {
+	*store.Writer
+	store *Store
+	tape  *tape
+	lease uint64 // its revision
+	epoch int
+
+	ctx    context.Context // ends when the journal is fenced or released
+	cancel func()
+
+	pace      record.Pace
+	uploading sync.Mutex // a snapshot
+	fenced    atomic.Bool
+}
+
+func (s *Store) open(t *tape, lease uint64, from *record.Recovery, epoch int) *journal {
+	j := &journal{store: s, tape: t, lease: lease, epoch: epoch, pace: record.Pace{BytesPerSecond: snapshotBytesPerSecond}}
+	j.Writer = store.NewWriter(j, from)
+	j.ctx, j.cancel = context.WithCancel(s.ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.held[j.key()] = j
+	return j
+}
+
+func (j *journal) key() string { return leaseKeys + token(j.tape.spec.ID) }
+
+// fence does not block, so it may be called under the store's lock.
+func (j *journal) fence(why string) {
+	if !j.fenced.Swap(true) {
+		go func() {
+			j.Fence(fmt.Errorf("%w: %s", store.ErrFenced, why))
+			j.cancel()
+		}()
+	}
+}
+
+// Snapshot goes to the object store, unless the last is still on its way there.
+func (j *journal) Snapshot(s match.Snapshot) {
+	if j.ctx.Err() != nil || !j.uploading.TryLock() {
+		return
+	}
+	go func() {
+		defer j.uploading.Unlock()
+		ctx, cancel := context.WithTimeout(j.ctx, storeWithin)
+		defer cancel()
+		// After a Sync it can tell only of the one history, whoever owns that by now.
+		if j.pace.Keep(s, j.tape.spec.TickRate) && j.Sync(ctx) == nil {
+			if err := j.tape.putSnapshot(ctx, s, j.epoch); err != nil && j.ctx.Err() == nil {
+				j.store.log.Warn("snapshot not stored", "match", j.tape.spec.ID, "error", err)
+			}
+		}
+	}()
+}
+
+func (j *journal) Quick(int) bool { return false }
+
+func (j *journal) Append(records []byte) error {
+	if err := j.tape.append(j.ctx, records); err != nil {
+		return fmt.Errorf("%w: %w", store.ErrFenced, err)
+	}
+	return nil
+}
+
+func (j *journal) Finish(ctx context.Context, ending record.Ending) (err error) {
+	for began := time.Now(); ; {
+		if err = j.finish(ctx, ending); err == nil || time.Since(began) > cutOff || !pause(ctx, retryEvery) {
+			return err
+		}
+	}
+}
+
+func (j *journal) finish(ctx context.Context, ending record.Ending) error {
+	s, id := j.store, j.tape.spec.ID
+	e, err := s.Get(ctx, id)
+	if err != nil || e.Outcome != nil {
+		return err
+	}
+	if _, err := s.kv.Put(ctx, unreportedKeys+token(id), nil); err != nil {
+		return err
+	}
+	e.Outcome, e.Ended = &ending.Outcome, ending.Ended
+	value, _ := json.Marshal(e) // it has just been unmarshalled
+	_, err = s.kv.Put(ctx, entryKeys+token(id), value)
+	return err
+}
+
+// Release leaves the lease as it is after a failure. This node then sees a lease
+// of its own with no journal, and so an orphan to try again with.
+func (j *journal) Release(ctx context.Context, ending *record.Ending) error {
+	s, spec := j.store, j.tape.spec
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.held, j.key())
+	}()
+	if j.cancel(); j.Err() != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeWithin)
+	defer cancel()
+	if ending == nil {
+		_, err := s.kv.Update(ctx, j.key(), leaseFor("", spec), j.lease)
+		if errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+			return nil // it has an owner already
+		}
+		return err
+	}
+	j.uploading.Lock()
+	defer j.uploading.Unlock()
+	t := s.tape(spec)
+	file, r, err := t.recover(ctx)
+	if err != nil {
+		return err
+	}
+	replay, w := io.Pipe()
+	defer replay.Close()
+	go func() { w.CloseWithError(t.compact(ctx, w, file, r)) }()
+	if _, err := s.objects.Put(ctx, jetstream.ObjectMeta{Name: replayName(spec.ID)}, replay); err != nil {
+		return err
+	}
+	if err := errors.Join(t.deleteSnapshots(ctx, r), t.purge(ctx)); err != nil {
+		return err
+	}
+	return s.kv.Delete(ctx, j.key(), jetstream.LastRevision(j.lease))
+}

@@ -1,0 +1,98 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/state/rules"
+)
+
+// turn gives the room what has come for it, and its tick if that is due.
+func (m *Match) turn() {
+	if err := m.tryTurn(); err != nil {
+		m.crash(err)
+	}
+	m.spare.clear()
+}
+
+func (m *Match) tryTurn() (err error) {
+	defer rules.Catch(&err)
+	r := m.room
+	slices.SortStableFunc(m.spare.arrivals, func(a, b arrival) int { return cmp.Compare(a.at, b.at) }) // sockets are read one by one
+	for i := range m.spare.arrivals {
+		a := &m.spare.arrivals[i]
+		if m.now = max(m.now, a.at); a.caller != nil {
+			r.Admit(m.now, a.caller)
+			a.caller = nil
+		} else {
+			r.Receive(m.now, a.from, m.spare.data[a.start:a.end])
+		}
+	}
+	m.now = m.host.now()
+	for _, task := range m.spare.tasks {
+		if task(); isClosed(m.stopped) {
+			return nil
+		}
+	}
+	if m.spare.written && m.journal.Err() != nil {
+		m.log.Warn("match lost to another server", "error", m.journal.Err())
+		m.host.meters.lostMatches.Add(1)
+		m.leave()
+	} else if due := m.now >= r.Next(); due || m.spare.written {
+		m.tick(due)
+	}
+	return nil
+}
+
+func (m *Match) tick(due bool) {
+	r := m.room
+	if due {
+		if m.beat != 0 && m.now >= m.beat {
+			m.host.meters.lateness.observe((m.now - m.beat).Seconds())
+		}
+		r.Advance(m.now)
+		if m.beat = r.Next(); m.journal != nil {
+			m.loop.writing.Store(true)
+			m.journal.Commit()
+			m.loop.writing.Store(false)
+		}
+	}
+	r.Flush(m.now)
+	m.publish()
+	if r.Closed() {
+		m.retire()
+	} else if m.now-m.sampledAt >= sampleEvery {
+		m.takeSample()
+	}
+}
+
+// crash stops the match at a panic that its room did not catch.
+func (m *Match) crash(err error) {
+	p, _ := errors.AsType[*rules.PanicError](err)
+	m.log.Error("panic", "error", p.Value, "stack", string(p.Stack))
+	m.abandon(fmt.Sprintf("the server failed: %v", p.Value))
+}
+
+func (m *Match) send(to link.Addr, packet []byte) { m.loop.send(to, packet) }
+
+// background is the room's Go. Its slowest work is to simulate the whole match,
+// which a game that can be played does in less time than the match has taken.
+func (m *Match) background(work func() (then func())) {
+	h := m.host
+	limit := h.config.StepLimit + time.Duration(m.describe().Final)*time.Second/time.Duration(m.spec.TickRate)
+	go func() {
+		var err error
+		defer func() {
+			if err != nil {
+				m.crash(err)
+			}
+		}()
+		defer rules.Catch(&err)
+		defer h.guard(limit, func() { m.stopSlow() })()
+		m.later(work())
+	}()
+}

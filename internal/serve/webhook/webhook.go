@@ -1,0 +1,192 @@
+// Package webhook tells a backend how each match ended, again and again until it
+// acknowledges. Requests are signed as the Standard Webhooks convention has it.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/instep/instep/internal/serve/ledger"
+	"github.com/instep/instep/internal/serve/store"
+)
+
+const (
+	firstRetry = 500 * time.Millisecond // then twice as long each time
+	lastRetry  = time.Minute
+	timeout    = 10 * time.Second
+	sweepEvery = 30 * time.Second // for outcomes that another server, or a full queue, left behind
+	maxPending = 10_000
+	maxPosting = 16
+)
+
+// Config is what a Sender needs.
+type Config struct {
+	URL       string // empty: outcomes count as reported at once
+	Secret    string
+	Ledger    ledger.Ledger
+	Body      func(store.Entry) any // what to post, as JSON
+	OnAttempt func(acknowledged bool)
+	Log       *slog.Logger
+}
+
+// A Sender works through a ledger's unreported outcomes.
+type Sender struct {
+	Config
+	client  *http.Client
+	posting chan struct{} // a semaphore
+	ctx     context.Context
+	stop    context.CancelFunc
+	wg      sync.WaitGroup
+
+	mu      sync.Mutex
+	pending map[string]bool
+}
+
+// Start begins with what the ledger has left from before.
+func Start(c Config) *Sender {
+	s := &Sender{Config: c, posting: make(chan struct{}, maxPosting), pending: map[string]bool{}}
+	s.client = &http.Client{
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxPosting, IdleConnTimeout: time.Minute},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Timeout:       timeout,
+	}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.wg.Go(func() {
+		for s.sweep(); s.sleep(sweepEvery); {
+			s.sweep()
+		}
+	})
+	return s
+}
+
+func (s *Sender) sweep() {
+	ids, err := s.Ledger.Unreported(s.ctx)
+	if err != nil && s.ctx.Err() == nil {
+		s.Log.Warn("cannot list the outcomes that await the webhook", "error", err)
+	}
+	for _, id := range ids {
+		s.Report(id)
+	}
+}
+
+// Report sends, in the background, the outcome that the ledger has for a match.
+func (s *Sender) Report(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pending[id] || len(s.pending) == maxPending || s.ctx.Err() != nil {
+		return
+	}
+	s.pending[id] = true
+	s.wg.Go(func() {
+		s.deliver(id)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.pending, id)
+	})
+}
+
+func (s *Sender) deliver(id string) {
+	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
+		err := s.attempt(id)
+		if err == nil || s.ctx.Err() != nil {
+			return
+		}
+		if errors.Is(err, store.ErrNotFound) {
+			s.Log.Warn("an outcome was forgotten before the webhook took it", "match", id)
+			return
+		}
+		s.Log.Warn("the webhook failed", "match", id, "error", err, "retry", wait)
+		if !s.sleep(wait - rand.N(wait/4)) {
+			return
+		}
+	}
+}
+
+func (s *Sender) attempt(id string) error {
+	s.posting <- struct{}{}
+	defer func() { <-s.posting }()
+	if s.URL != "" {
+		entry, err := s.Ledger.Get(s.ctx, id)
+		if err != nil {
+			return err
+		}
+		if entry.Outcome == nil {
+			return errors.New("the outcome is not stored yet")
+		}
+		err = s.post(entry)
+		if s.OnAttempt(err == nil); err != nil {
+			return err
+		}
+	}
+	return s.Ledger.Reported(s.ctx, id)
+}
+
+func (s *Sender) post(entry store.Entry) error {
+	body, err := json.Marshal(s.Body(entry))
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.URL, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	id, now := strconv.FormatUint(entry.Spec.Instance, 10), strconv.FormatInt(time.Now().Unix(), 10)
+	mac := hmac.New(sha256.New, []byte(s.Secret))
+	fmt.Fprintf(mac, "%s.%s.%s", id, now, body)
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Webhook-Id", id)
+	req.Header.Set("Webhook-Timestamp", now)
+	req.Header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+
+	answer, err := s.client.Do(req)
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		return e.Err // without the URL, which may hold a key
+	}
+	defer answer.Body.Close()
+	_, _ = io.CopyN(io.Discard, answer.Body, 4<<10) // so that the connection can be used again
+	if answer.StatusCode/100 != 2 {
+		return fmt.Errorf("the backend answered with status %d", answer.StatusCode)
+	}
+	return nil
+}
+
+// sleep reports false if the Sender was closed meanwhile.
+func (s *Sender) sleep(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-s.ctx.Done():
+		return false
+	}
+}
+
+// Close gives what is pending up to grace to get through, and returns how many
+// outcomes did not.
+func (s *Sender) Close(grace time.Duration) (left int) {
+	for end := time.Now().Add(grace); ; time.Sleep(10 * time.Millisecond) {
+		s.mu.Lock()
+		if left = len(s.pending); left == 0 || time.Now().After(end) {
+			break
+		}
+		s.mu.Unlock()
+	}
+	s.stop()
+	s.mu.Unlock()
+	s.wg.Wait()
+	s.client.CloseIdleConnections()
+	return left
+}

@@ -1,0 +1,109 @@
+package delta
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/instep/instep/internal/state/schema"
+)
+
+// noSeat is instep.NoSeat, which owns nothing.
+const noSeat = 255
+
+// Filter turns a copy of the state into what seat to may be sent. It blanks
+// secret fields and every Rand, and rounds the precision fields that the seat
+// does not own. Const fields are not rounded, since they are sent only once.
+func (c *Codec) Filter(view *schema.State, to uint8) {
+	c.root.filter(span{view.Ptr, 1}, to, false)
+	if c.hiddenConst {
+		c.plan.Seal(view) // for a copy that the true state does not share
+		blankHidden(c.plan.Root, view.Ptr)
+		c.plan.Seal(view)
+	}
+}
+
+// filter filters rows, a field at a time. around says whether the seat owns
+// the struct that holds them.
+func (s *shape) filter(rows span, to uint8, around bool) {
+	at := func(i int) unsafe.Pointer { return unsafe.Add(rows.first, uintptr(i)*s.size) }
+	owns := func(row unsafe.Pointer, owner int) bool {
+		if owner == inherited {
+			return around
+		}
+		return *(*uint8)(unsafe.Add(row, owner)) == to && to != noSeat
+	}
+	for _, r := range s.rounded {
+		for i := range rows.len {
+			if row := at(i); !owns(row, r.owner) {
+				r.round(row)
+			}
+		}
+	}
+	for j := range s.lists {
+		l := &s.lists[j]
+		if l.node.Has&(schema.TagSecret|schema.TagPrecision) == 0 && l.node.Precision == 0 && !l.node.Holds(schema.Rand) {
+			continue
+		}
+		for i := range rows.len {
+			own := owns(at(i), l.owner)
+			eachSpan(l.node, unsafe.Add(at(i), l.offset), func(elems span) { l.elem.filter(elems, to, own) })
+		}
+	}
+	for _, b := range s.blanks { // last, as an owner field may be among them
+		for i := range rows.len {
+			b.node.Zero(unsafe.Add(at(i), b.offset))
+		}
+	}
+}
+
+// round moves a Num or Angle to the nearest point of the grid that it can hold.
+func (col column) round(row unsafe.Pointer) {
+	p := unsafe.Add(row, col.offset)
+	if col.width == 32 {
+		step := uint32(1) << (col.grid & 31)
+		*(*uint32)(p) = (*(*uint32)(p) + step/2) & -step
+		return
+	}
+	step := int64(1) << (col.grid & 63)
+	*(*int64)(p) = (min(*(*int64)(p), math.MaxInt64-step/2) + step/2) & -step
+}
+
+// blankHidden zeroes all that is hidden in a value, const or not.
+func blankHidden(n *schema.Node, p unsafe.Pointer) {
+	switch {
+	case hidden(n):
+		n.Zero(p)
+	case n.Has&schema.TagSecret == 0 && !n.Holds(schema.Rand):
+	case n.Kind.HasFields():
+		for _, f := range n.Fields {
+			blankHidden(f, f.At(p))
+		}
+	default:
+		eachElement(n, p, func(elem unsafe.Pointer) { blankHidden(n.Elem, elem) })
+	}
+}
+
+// eachSpan visits the elements of an array, slice or table, many at a time.
+func eachSpan(n *schema.Node, p unsafe.Pointer, visit func(span)) {
+	switch n.Kind {
+	case schema.Array, schema.Slice:
+		visit(spanOf(n, p))
+	case schema.Table:
+		if ids, first, ok := n.Packed(p); ok {
+			visit(span{first, len(ids)})
+			return
+		}
+		c := n.Rows(p)
+		for c.Next() {
+			visit(span{c.Ptr, 1})
+		}
+	}
+}
+
+func eachElement(n *schema.Node, p unsafe.Pointer, visit func(unsafe.Pointer)) {
+	eachSpan(n, p, func(elems span) {
+		for i := range elems.len {
+			visit(unsafe.Add(elems.first, uintptr(i)*n.Elem.Size))
+		}
+	})
+}

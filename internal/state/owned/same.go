@@ -1,0 +1,57 @@
+package owned
+
+import (
+	"unsafe"
+
+	"github.com/instep/instep/internal/state/schema"
+)
+
+// Same reports whether the seat's own fields are equal in two states. Secret
+// fields and Rands, which a client is never sent, are ignored. The seat's rows
+// are matched by order, since others' spawns shift their IDs and indexes.
+func (o *Part) Same(a, b *schema.State) bool { return o.same(o.root, a.Ptr, b.Ptr, nobodys) }
+
+func (o *Part) same(n *node, a, b unsafe.Pointer, around side) bool {
+	if n.Secret || n.Kind == schema.Rand {
+		return true
+	}
+	whose := o.sideOf(n, a, around)
+	if other := o.sideOf(n, b, around); (whose == ours) != (other == ours) {
+		// It changed hands, unless another seat took an unused slot.
+		if whose == ours && !n.unused(a) || other == ours && !n.unused(b) {
+			return false
+		}
+		return !o.holds(n, a) && !o.holds(n, b)
+	}
+	switch {
+	case whose != ours && !n.nested:
+		return true
+	case n.plain:
+		return n.Equal(a, b)
+	case n.Kind.HasFields():
+		for _, f := range n.fields {
+			if !o.same(f, f.At(a), f.At(b), whose) {
+				return false
+			}
+		}
+		return true
+	case n.Kind == schema.Array:
+		for i := range n.Count {
+			if !o.same(n.elem, n.Index(a, i), n.Index(b, i), whose) {
+				return false
+			}
+		}
+		return true
+	}
+	as, bs := queue(o.list(n, 0, a, whose)), queue(o.list(n, 1, b, whose))
+	for {
+		x, y := as.next(holding), bs.next(holding)
+		if x == nil || y == nil {
+			return x == y
+		}
+		// Another's row that carries something of ours must be the very same row.
+		if x.side != ours && x.id != y.id || !o.same(n.elem, x.at, y.at, whose) {
+			return false
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package schema
+
+import (
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/instep/instep/internal/base/bits"
+)
+
+// MaxInput is the most bytes that one seat's input takes at one tick.
+const MaxInput = 1000
+
+// An InputPlan encodes, copies and takes apart inputs of one type I, given as
+// pointers to I. It is safe for concurrent use. docs/deltas.md gives the format.
+type InputPlan struct {
+	Root *Node
+
+	parts  inputLayout // all but the queues
+	queues inputLayout
+	acts   []inputAct // indexed by field, in the order of declaration
+}
+
+// An inputAct is a field tagged press or queue.
+type inputAct struct {
+	press inputLayout
+	queue *inputPart // nil for a press
+}
+
+// New returns a zero *I.
+func (p *InputPlan) New() unsafe.Pointer { return reflect.New(p.Root.Type).UnsafePointer() }
+
+// Encode appends the input, clamped to its ranges. Orders that would take it
+// past MaxInput are left out; Acts and Put spread them over ticks instead.
+func (p *InputPlan) Encode(dst []byte, in unsafe.Pointer) []byte {
+	var w bits.Writer
+	w.Reset(dst)
+	p.parts.write(&w, in)
+	room := p.orderRoom(w.Len() - 8*len(dst))
+	for i := range p.queues {
+		q := &p.queues[i]
+		n := 0
+		for ; n < q.count(in); n++ {
+			size := q.elem.bitLen(q.at(in, n))
+			if size > room {
+				break
+			}
+			room -= size
+		}
+		q.writeElements(&w, in, n)
+	}
+	return w.Bytes()
+}
+
+// orderRoom returns the bits left for orders when all but the queues take used.
+func (p *InputPlan) orderRoom(used int) int {
+	return 8*MaxInput - used - p.queues.fixedBits()
+}
+
+// Decode sets the input from b. Any bytes give a valid input, and missing ones
+// read as zero. It overwrites the elements of the input's slices, and allocates
+// only for a slice whose length changes or a string whose text does.
+func (p *InputPlan) Decode(in unsafe.Pointer, b []byte) {
+	if len(b) == 0 && p.Root.Flat { // an empty seat, at every tick
+		p.Root.Zero(in)
+		return
+	}
+	r := inputReader{b: b}
+	p.parts.read(&r, in)
+	room := p.orderRoom(r.pos)
+	for i := range p.queues {
+		q := &p.queues[i]
+		n := int(q.widen(r.take(q.width)))
+		if room < 0 {
+			n = 0
+		} else if least := q.elem.fixedBits(); least > 0 {
+			n = min(n, room/least+1) // a made-up count must not cost memory
+		}
+		q.resize(in, n)
+		for j := range n {
+			start := r.pos
+			q.elem.read(&r, q.at(in, j))
+			if room -= r.pos - start; room < 0 {
+				q.truncate(in, j)
+				break
+			}
+		}
+	}
+}
+
+// truncate keeps the first n elements of a slice.
+func (p *inputPart) truncate(base unsafe.Pointer, n int) {
+	p.list(base).len = n
+	p.resize(base, n)
+}
+
+// Hold sets dst to a deep, clamped copy of src without presses and orders.
+// dst may be src.
+func (p *InputPlan) Hold(dst, src unsafe.Pointer) {
+	p.parts.hold(dst, src)
+	for i := range p.queues {
+		p.queues[i].zero(dst)
+	}
+}
+
+var actBuffers = sync.Pool{New: func() any { return new([MaxInput]byte) }}
+
+// Acts yields each press that is not zero and every order, even past its
+// queue's max, in order. value is valid during the call.
+func (p *InputPlan) Acts(in unsafe.Pointer, yield func(field int, value []byte)) {
+	emit := func(field int, layout inputLayout, base unsafe.Pointer) {
+		buf := actBuffers.Get().(*[MaxInput]byte)
+		defer actBuffers.Put(buf)
+		var w bits.Writer
+		w.Reset(buf[:0])
+		layout.write(&w, base)
+		yield(field, w.Bytes())
+	}
+	for field, act := range p.acts {
+		if q := act.queue; q != nil {
+			for i := range q.list(in).len {
+				emit(field, q.elem, q.at(in, i))
+			}
+		} else if !act.press.isZero(in) {
+			emit(field, act.press, in)
+		}
+	}
+}
+
+// Put adds what Acts yielded to an input. It changes nothing and returns false
+// if that press is set already, the queue is at its max, or the input would
+// pass MaxInput. An input without presses and orders has room for any one.
+func (p *InputPlan) Put(in unsafe.Pointer, field int, value []byte) bool {
+	r := inputReader{b: value}
+	act := p.acts[field]
+	if act.queue != nil {
+		return p.putOrder(in, act.queue, &r)
+	}
+	if !act.press.isZero(in) {
+		return false
+	}
+	act.press.read(&r, in)
+	if p.fits(in) {
+		return true
+	}
+	for i := range act.press {
+		act.press[i].zero(in)
+	}
+	return false
+}
+
+func (p *InputPlan) putOrder(in unsafe.Pointer, q *inputPart, r *inputReader) bool {
+	before := *q.list(in)
+	if before.len >= int(q.max) {
+		return false
+	}
+	orders := q.node.value(unsafe.Add(in, q.offset))
+	orders.SetCap(before.len) // the memory past the end may be somebody else's
+	orders.Grow(1)
+	q.truncate(in, before.len+1)
+	q.elem.read(r, q.at(in, before.len))
+	if p.fits(in) {
+		return true
+	}
+	*q.list(in) = before
+	return false
+}
+
+func (p *InputPlan) fits(in unsafe.Pointer) bool {
+	return p.parts.bitLen(in)+p.queues.bitLen(in) <= 8*MaxInput
+}
+
+// IsQueue reports whether a field that Acts yielded is a queue, not a press.
+func (p *InputPlan) IsQueue(field int) bool { return p.acts[field].queue != nil }

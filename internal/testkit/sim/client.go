@@ -1,0 +1,206 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+	"unsafe"
+
+	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/play/trace"
+	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/testkit/meter"
+	"github.com/instep/instep/internal/testkit/simnet"
+)
+
+const (
+	spectatorFPS = 20   // at most, since there may be thousands
+	catchUpRate  = 3000 // ticks a second that a client has the CPU to catch up by
+	joinTrips    = 2    // round trips for a ticket: one for TCP, one for HTTP
+	joinRetry    = 100 * time.Millisecond
+)
+
+// A client is a player's or a spectator's machine.
+type client struct {
+	world *World
+	seat  instep.Seat
+	delay time.Duration // of a spectator
+	fps   int
+	link  *simnet.Link
+	meter *meter.Meter // nil for a spectator, as is feed
+	feed  *trace.Feed
+
+	present bool // it has come, and has not left
+	dead    int  // faults in force
+	frozen  int
+	cuts    int
+	changes []*simnet.Conditions
+	thawed  time.Duration
+	clock   localClock
+
+	key, sealed []byte           // the ticket; nil on a new device
+	disk        *player.Snapshot // the newest
+	lives       int              // tells a dead process's timers from the present one's
+	player      *player.Player   // nil while there is no process
+	work        simnet.Queue[func() (then func())]
+	spare       int // catch-up ticks left in this Update
+	err         error
+}
+
+// A localClock is a client's own, which may drift.
+type localClock struct {
+	since, was time.Duration // the world's time and its own, when it last changed pace
+	ppm        int
+}
+
+func (c localClock) at(world time.Duration) time.Duration {
+	passed := world - c.since
+	return c.was + passed + time.Duration(float64(passed)*float64(c.ppm)/1e6)
+}
+
+func (w *World) newClient(seat instep.Seat, fps int) *client {
+	c := &client{world: w, seat: seat, fps: fps, link: w.network.Attach(w.scenario.Network)}
+	c.clock.was = time.Duration(w.rand.Int64N(int64(time.Hour))) // no two machines share an origin
+	w.clients = append(w.clients, c)
+	return c
+}
+
+func (c *client) String() string {
+	if c.seat == instep.NoSeat {
+		return "a spectator"
+	}
+	return fmt.Sprint("seat ", c.seat)
+}
+
+func (c *client) arrive() {
+	c.present, c.err = true, nil
+	c.boot()
+}
+
+// boot starts a process if one is wanted, by way of a join if there is no ticket.
+func (c *client) boot() {
+	w := c.world
+	switch {
+	case !c.present || c.dead > 0 || c.player != nil || c.err != nil:
+	case c.key != nil:
+		c.start()
+	case !w.server.running() || c.link.Cut:
+		c.after(joinRetry, c.boot)
+	default:
+		if c.err = w.server.issue(c); c.err == nil {
+			c.after(joinTrips*c.link.RTT, c.boot)
+		}
+	}
+}
+
+// after does something later, unless the process dies first.
+func (c *client) after(d time.Duration, do func()) {
+	life := c.lives
+	c.world.after(d, func() {
+		if c.lives == life {
+			do()
+		}
+	})
+}
+
+func (c *client) kill() {
+	c.lives++
+	c.player, c.work = nil, simnet.Queue[func() func()]{}
+}
+
+func (c *client) start() {
+	w, s := c.world, &c.world.scenario
+	config := player.Config{
+		Rules: w.rules, Key: c.key, Sealed: c.sealed, Rand: w.entropy(), Send: c.send, Platform: "sim",
+		Options: player.Options{InputDelay: s.InputDelay, SendRate: s.SendRate, InterpDelay: s.InterpDelay},
+		Go:      func(work func() func()) { c.work.Push(w.now+workTime, work) },
+		Spare:   func() bool { c.spare--; return c.spare >= 0 },
+	}
+	if c.meter != nil {
+		config.Saved, config.Save = c.disk, c.save
+		c.meter.Watch(&config)
+	}
+	if w.hooks.Player != nil {
+		w.hooks.Player(c.seat, &config)
+	}
+	c.link.Client.Discard(w.now)
+	c.player = player.New(c.clock.at(w.now), config)
+
+	life, period := c.lives, time.Second/time.Duration(c.fps)
+	var frame func()
+	frame = func() {
+		if c.lives != life || c.err != nil {
+			return
+		}
+		if w.after(period, frame); c.frozen == 0 {
+			c.err = c.update()
+		}
+	}
+	w.after(time.Duration(w.rand.Int64N(int64(period))), frame)
+}
+
+func (c *client) save(s player.Snapshot) {
+	if d := c.disk; d == nil || s.Epoch > d.Epoch || s.Epoch == d.Epoch && s.Tick >= d.Tick {
+		c.disk = &s
+	}
+}
+
+func (c *client) send(packet []byte) {
+	if packet = c.world.filter(c, true, packet); packet != nil {
+		c.link.SendUp(c.world.now, packet)
+	}
+}
+
+// update is one frame of the game's loop. It returns what stops the loop.
+func (c *client) update() error {
+	w, p, inbox := c.world, c.player, &c.link.Client
+	for c.work.Next() <= w.now {
+		c.work.Pop()()()
+	}
+	for packet := inbox.Take(w.now); packet != nil; packet = inbox.Take(w.now) {
+		p.Receive(c.clock.at(max(packet.At, c.thawed)), packet.Data)
+	}
+	input, err := c.input()
+	if err != nil {
+		return err
+	}
+	if c.spare = catchUpRate / c.fps; c.meter != nil {
+		c.meter.Before(w.now, input)
+	}
+	if err = p.Update(c.clock.at(w.now), input); c.meter != nil {
+		c.meter.After(w.now, p)
+	}
+	if w.hooks.Updated != nil {
+		w.hooks.Updated(c.seat, w.now, p, err)
+	}
+	for more := true; more; { // a game takes its events each frame
+		_, more = p.NextEvent()
+	}
+	if errors.Is(err, player.ErrInputFull) {
+		return nil
+	} else if errors.Is(err, player.ErrMatchOver) {
+		p.Leave()
+	}
+	return err
+}
+
+func (c *client) input() (unsafe.Pointer, error) {
+	w := c.world
+	switch {
+	case c.meter == nil || !c.meter.Playing():
+		return nil, nil
+	case w.hooks.Input == nil:
+		return c.play()
+	}
+	if in := w.hooks.Input(c.seat, w.now, c.player); in != nil {
+		return reflect.ValueOf(in).UnsafePointer(), nil
+	}
+	return nil, nil
+}
+
+func (c *client) play() (input unsafe.Pointer, err error) {
+	defer rules.Catch(&err)
+	return c.feed.Next(c.world.now, c.player), nil
+}

@@ -1,0 +1,127 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/instep/instep"
+	"github.com/instep/instep/internal/testkit/scenario"
+	"github.com/instep/instep/internal/testkit/simnet"
+)
+
+// Apply makes a fault happen now, whatever its At. It must pass Fault.Check.
+func (w *World) Apply(f scenario.Fault) {
+	switch f.Kind {
+	case scenario.Spectate:
+		for range max(f.Count, 1) {
+			c := w.newClient(instep.NoSeat, min(w.scenario.FPS, spectatorFPS))
+			c.delay = f.Delay
+			c.arrive()
+		}
+	case scenario.FreezeServer:
+		w.server.frozen++
+		w.lasts(f.For, func() { w.server.frozen--; w.outage() })
+	case scenario.CrashServer:
+		w.server.crash()
+		w.lasts(max(f.For, 1), func() { w.server.recover(); w.outage() })
+	default:
+		w.clients[f.Seat].apply(f)
+	}
+}
+
+// lasts ends a fault after a time, or never if that is 0.
+func (w *World) lasts(d time.Duration, end func()) {
+	if d > 0 {
+		w.lastFault = max(w.lastFault, w.now+d)
+		w.after(d, end)
+	}
+}
+
+// outage tells every seat's meter that the server is back.
+func (w *World) outage() {
+	for _, c := range w.clients[:w.scenario.Players] {
+		c.outage()
+	}
+}
+
+func (c *client) outage() {
+	if c.present {
+		c.meter.Outage(c.world.now)
+	}
+}
+
+func (c *client) apply(f scenario.Fault) {
+	w := c.world
+	switch f.Kind {
+	case scenario.Network:
+		c.changes = append(c.changes, &f.Network)
+		c.relink()
+		w.lasts(f.For, func() {
+			c.changes = slices.DeleteFunc(c.changes, func(n *simnet.Conditions) bool { return n == &f.Network })
+			c.relink()
+		})
+	case scenario.Cut:
+		c.cuts++
+		c.relink()
+		w.lasts(f.For, func() { c.cuts--; c.relink(); c.outage() })
+	case scenario.Freeze:
+		c.frozen++
+		w.lasts(f.For, func() {
+			c.frozen, c.thawed = c.frozen-1, w.now
+			c.meter.Thawed()
+			c.outage()
+		})
+	case scenario.Drift:
+		c.clock = localClock{since: w.now, was: c.clock.at(w.now), ppm: f.PPM}
+	case scenario.Rebind:
+		c.link.Rebind()
+	case scenario.Restart, scenario.NewDevice:
+		c.die(f)
+	case scenario.Join:
+		if !c.present {
+			c.key = nil
+			c.arrive()
+			c.outage()
+		}
+	case scenario.Leave:
+		if c.player != nil && c.err == nil {
+			c.player.Leave()
+		}
+		c.present = false
+		c.kill()
+	case scenario.Corrupt:
+		c.corrupt(f.Field)
+	}
+}
+
+// relink sets the link from the faults in force, of which the latest wins.
+func (c *client) relink() {
+	c.link.Cut, c.link.Conditions = c.cuts > 0, c.world.scenario.Network
+	if n := len(c.changes); n > 0 {
+		c.link.Conditions = *c.changes[n-1]
+	}
+}
+
+func (c *client) die(f scenario.Fault) {
+	c.dead++
+	if c.kill(); f.Kind == scenario.NewDevice {
+		c.key, c.disk = nil, nil
+		c.link.Rebind()
+	}
+	c.world.lasts(max(f.For, 1), func() {
+		c.dead--
+		c.boot()
+		c.outage()
+	})
+}
+
+func (c *client) corrupt(field string) {
+	err := errNoProcess
+	if c.player != nil {
+		err = c.player.Corrupt(field)
+	}
+	if err != nil {
+		c.world.notes = append(c.world.notes, fmt.Sprintf("%v was not corrupted: %v", c, err))
+	}
+}

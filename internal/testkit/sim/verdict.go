@@ -1,0 +1,139 @@
+package sim
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/protocol/clock"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/testkit/report"
+	"github.com/instep/instep/internal/testkit/scenario"
+)
+
+const (
+	// allowance is how long after the end a client may take to get there, beside a spectator's delay.
+	allowance = 10 * time.Second
+	// stuckAfter is how long a match may stand still, with no fault left to end and
+	// beyond what its settings allow, before it is given up.
+	stuckAfter = 2 * time.Minute
+	// lookEvery is how often Play looks whether the match is done.
+	lookEvery = 100 * time.Millisecond
+)
+
+var errNoProcess = errors.New("its client is not running")
+
+// Finish plays the rest of the match and reports on it.
+func (w *World) Finish() *report.Report {
+	r, _ := w.Play(context.Background(), func(_, _ time.Duration) {})
+	return r
+}
+
+// Play is Finish that tells how much game time it has played, and stops with ctx.
+func (w *World) Play(ctx context.Context, progress func(done, total time.Duration)) (*report.Report, error) {
+	rate, patience := clock.Rate(w.spec.TickRate), stuckAfter+w.spec.LockstepWait+w.spec.PauseAllowance
+	for !w.over() {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		progress(rate.At(w.truth.tick), w.scenario.Duration)
+		if w.RunFor(lookEvery); w.now > max(w.truth.movedAt, w.lastFault)+patience {
+			w.fail(w.stuck(patience))
+		}
+	}
+	r := &report.Report{FinalTick: w.truth.tick, FinalHash: report.Hash(w.rules.State.Hash(w.truth.state)), Result: w.truth.outcome.Result}
+	if w.failure != nil {
+		r.Problems = []string{w.failure.Error()}
+	} else {
+		r.Problems = w.judgeClients()
+	}
+	w.fill(r)
+	return r, nil
+}
+
+// stuck explains a match that stands still. It may be waiting for a client that has failed.
+func (w *World) stuck(since time.Duration) error {
+	err := fmt.Errorf("the match stood still at tick %d for %v", w.truth.tick, since)
+	if i := slices.IndexFunc(w.clients, func(c *client) bool { return c.present && c.err != nil }); i >= 0 {
+		return fmt.Errorf("%w; %v: %w", err, w.clients[i], w.clients[i].err)
+	}
+	return err
+}
+
+// judgeClients gives each client its time to finish, and says who then is wrong.
+func (w *World) judgeClients() (problems []string) {
+	times := map[string]int{}
+	for _, c := range slices.SortedStableFunc(slices.Values(w.clients), func(a, b *client) int { return cmp.Compare(a.delay, b.delay) }) {
+		if !c.present {
+			continue
+		}
+		w.RunUntil(max(0, w.endedAt+allowance+c.delay-w.now), func() bool { return c.err != nil })
+		if err := w.judge(c); err != nil {
+			problem := fmt.Sprintf("%v: %v", c, err)
+			if times[problem]++; times[problem] == 1 {
+				problems = append(problems, problem)
+			}
+		}
+	}
+	for i, problem := range problems {
+		if n := times[problem]; n > 1 {
+			problems[i] = fmt.Sprintf("%s (and %d more alike)", problem, n-1)
+		}
+	}
+	return problems
+}
+
+func (w *World) judge(c *client) error {
+	if c.err != nil && !errors.Is(c.err, player.ErrMatchOver) {
+		return c.err
+	} else if c.player == nil {
+		return errNoProcess
+	}
+	got, tick := c.player.Confirmed()
+	if got == nil {
+		return errors.New("it never got a state")
+	} else if tick != w.truth.tick {
+		return fmt.Errorf("it got to tick %d, not %d", tick, w.truth.tick)
+	}
+	want, err := w.expected(c.seat)
+	if err != nil {
+		return err
+	}
+	if d := w.rules.State.Diff(got, want, 1); len(d) > 0 {
+		return fmt.Errorf("at tick %d, %s is %s, want %s", tick, d[0].Field, d[0].Got, d[0].Want)
+	}
+	return nil
+}
+
+// fill adds the figures, and what the room has to say.
+func (w *World) fill(r *report.Report) {
+	r.MaxPacketBytes, r.Desyncs, r.Notes = w.network.MaxPacket, append([]match.Desync{}, w.desyncs...), slices.Clone(w.notes)
+	for _, c := range w.clients[:w.scenario.Players] {
+		r.Seats = append(r.Seats, c.meter.Report(r.FinalTick))
+	}
+	if len(r.Desyncs) > 0 && !slices.ContainsFunc(w.scenario.Faults, func(f scenario.Fault) bool { return f.Kind == scenario.Corrupt }) {
+		r.Notes = append(r.Notes, "no fault caused a desync, so the game is probably not deterministic: run check and vet")
+	}
+	for _, i := range w.unstarted {
+		f := w.scenario.Faults[i]
+		r.Notes = append(r.Notes, fmt.Sprintf("fault %d (%s at %v) did not happen: the match was over by then", i+1, f.Kind, f.At))
+	}
+	if room := w.server.room; room != nil && room.Outcome() != nil && w.failure == nil {
+		switch o := room.Outcome(); {
+		case o.Ending == match.Aborted:
+			r.Problems = append(r.Problems, "the match was aborted: "+o.Reason)
+		case o.Ending != match.Finished:
+			r.Notes = append(r.Notes, fmt.Sprintf("the match ended as %s", o.Ending))
+		case o.Tick != r.FinalTick || report.Hash(o.Hash) != r.FinalHash:
+			r.Problems = append(r.Problems, fmt.Sprintf("the server ended the match at tick %d with hash %s", o.Tick, report.Hash(o.Hash)))
+		case !bytes.Equal(o.Result, r.Result):
+			r.Problems = append(r.Problems, fmt.Sprintf("the server's result is %.200q, so the game is probably not deterministic: run check and vet", o.Result))
+		}
+	}
+	r.Agree = len(r.Problems) == 0
+}

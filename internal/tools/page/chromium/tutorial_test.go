@@ -1,0 +1,71 @@
+package chromium
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// TestTutorial makes the tutorial's edits and runs its commands.
+func TestTutorial(t *testing.T) {
+	browser, dir := newBrowser(t), filepath.Join(t.TempDir(), "coins")
+	must(t, run("", instep, "new", dir))
+	text, err := os.ReadFile("../../../../docs/tutorial.md")
+	must(t, err)
+	_, rest, _ := strings.Cut(string(text), "## Try a bad network")
+	sound, broken, _ := strings.Cut(rest, "## Break it")
+
+	for _, command := range follow(t, dir, sound) {
+		must(t, run(dir, command[0], command[1:]...))
+	}
+	must(t, run(dir, "go", "build"))
+	demo := start(t, filepath.Join(dir, "coins"), "demo")
+	first, second := newTab(t, browser), newTab(t, browser)
+	first.play(demo.url)
+	second.play(eval[string](first, `document.getElementById("second").href`))
+	second.until("page.scene.state.Runners.every((runner) => runner.Here)")
+	eval[int](first, "setInterval(() => globalThis.dashed ||= page.scene.state.Runners[page.scene.seat].Dash > 0)")
+	first.hold("Space", func() { first.until("dashed") })
+
+	for _, command := range follow(t, dir, broken) {
+		if err := run(dir, command[0], command[1:]...); err == nil || !regexp.MustCompile(`Coin\.Pos\.X|game\.go:\d+.*steps`).MatchString(err.Error()) {
+			t.Errorf("%s should name the fault, and gave: %v", command, err)
+		}
+	}
+}
+
+// follow applies each diff in some Markdown to the file that it fits, and returns the commands.
+func follow(t *testing.T, dir, markdown string) (commands [][]string) {
+	for _, block := range regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$").FindAllStringSubmatch(markdown, -1) {
+		var before, after string
+		for line := range strings.Lines(block[2]) {
+			if block[1] == "sh" {
+				commands = append(commands, strings.Fields(line))
+				continue
+			}
+			if line[0] != '+' {
+				before += line[1:]
+			}
+			if line[0] != '-' {
+				after += line[1:]
+			}
+		}
+		if block[1] == "diff" && !edit(t, dir, "game.go", before, after) && !edit(t, dir, "draw.js", before, after) {
+			t.Fatalf("no file has\n%s", before)
+		}
+	}
+	if len(commands) == 0 {
+		t.Fatal("the tutorial has lost its commands")
+	}
+	return commands
+}
+
+// edit replaces text in a file, and reports whether it was there.
+func edit(t *testing.T, dir, file, before, after string) bool {
+	text, err := os.ReadFile(filepath.Join(dir, file))
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, file), []byte(strings.Replace(string(text), before, after, 1)), 0o666))
+	return strings.Contains(string(text), before)
+}
