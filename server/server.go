@@ -22,11 +22,10 @@ import (
 	"github.com/instep/instep/internal/serve/api"
 	"github.com/instep/instep/internal/serve/cluster"
 	"github.com/instep/instep/internal/serve/host"
-	"github.com/instep/instep/internal/serve/ledger"
 	"github.com/instep/instep/internal/serve/metrics"
+	"github.com/instep/instep/internal/serve/results"
 	"github.com/instep/instep/internal/serve/store"
 	"github.com/instep/instep/internal/serve/tunnel"
-	"github.com/instep/instep/internal/serve/webhook"
 	"github.com/instep/instep/internal/state/rules"
 )
 
@@ -40,9 +39,9 @@ type Server struct {
 	quic     *tunnel.WebTransport // nil if off
 	store    store.Store          // nil if there is none
 	cluster  *cluster.Store       // the store, if it is NATS
-	memory   ledger.Memory        // stands in for the store
+	memory   results.Memory       // stands in for the store
 	metrics  *metrics.Metrics
-	webhook  *webhook.Sender
+	webhook  *results.Webhook
 	host     *host.Host
 	api      *api.API
 }
@@ -150,7 +149,7 @@ func (s *Server) start(games []*rules.Rules) error {
 	if s.quic, err = c.listenWebTransport(secure); err != nil {
 		return err
 	}
-	s.webhook = webhook.Start(webhook.Config{
+	s.webhook = results.StartWebhook(results.WebhookConfig{
 		URL: c.Webhook, Secret: c.WebhookSecret, Ledger: routes.Ledger, Body: api.Describe, OnAttempt: s.metrics.Posted, Log: c.Log,
 	})
 	routes.Host, routes.WebTransport = s.host, s.quic

@@ -12,11 +12,10 @@ import (
 	"time"
 
 	"github.com/instep/instep/internal/protocol/match"
-	"github.com/instep/instep/internal/serve/dashboard"
 	"github.com/instep/instep/internal/serve/host"
-	"github.com/instep/instep/internal/serve/ledger"
 	"github.com/instep/instep/internal/serve/metrics"
 	"github.com/instep/instep/internal/serve/quota"
+	"github.com/instep/instep/internal/serve/results"
 	"github.com/instep/instep/internal/serve/token"
 	"github.com/instep/instep/internal/serve/tunnel"
 	"github.com/instep/instep/internal/state/rules"
@@ -31,7 +30,7 @@ const (
 // server documents.
 type Config struct {
 	Host         *host.Host
-	Ledger       ledger.Ledger
+	Ledger       results.Ledger
 	Cluster      Cluster              // nil on one machine
 	WebTransport *tunnel.WebTransport // nil if off
 	Metrics      *metrics.Metrics
@@ -105,7 +104,7 @@ func (a *API) routes() map[string][]step {
 		"GET /metrics":               {a.admin, serve(a.Metrics.Handler(a.Host))},
 		"GET /v1/status":             {a.admin, timed(a.status)},
 		"GET /debug/pprof/{name...}": {a.admin, unhurried, profile},
-		"GET /dashboard/{file...}":   {serve(http.StripPrefix("/dashboard", dashboard.Handler()))},
+		"GET /dashboard/{file...}":   {serve(http.StripPrefix("/dashboard", dashboard()))},
 	}
 }
 

@@ -18,8 +18,8 @@ import (
 	"github.com/instep/instep/internal/core/room"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/serve/host"
-	"github.com/instep/instep/internal/serve/ledger"
 	"github.com/instep/instep/internal/serve/metrics"
+	"github.com/instep/instep/internal/serve/results"
 	"github.com/instep/instep/internal/serve/store"
 )
 
@@ -71,16 +71,16 @@ func (p problem) Unwrap() error { return p.error }
 
 // kinds sorts the errors of the packages below.
 var kinds = map[error]kind{
-	room.ErrOver:        over,
-	room.ErrFull:        full,
-	room.ErrSeated:      seated,
-	room.ErrKicked:      kicked,
-	room.ErrNotInvited:  notInvited,
-	host.ErrTooMany:     busy,
-	host.ErrBusy:        busy,
-	host.ErrGone:        busy, // over or moved: asking again tells which
-	host.ErrClosed:      draining,
-	ledger.ErrNoReplays: notFound,
+	room.ErrOver:         over,
+	room.ErrFull:         full,
+	room.ErrSeated:       seated,
+	room.ErrKicked:       kicked,
+	room.ErrNotInvited:   notInvited,
+	host.ErrTooMany:      busy,
+	host.ErrBusy:         busy,
+	host.ErrGone:         busy, // over or moved: asking again tells which
+	host.ErrClosed:       draining,
+	results.ErrNoReplays: notFound,
 }
 
 // explain finds the answer to an error. One that it does not know, such as the

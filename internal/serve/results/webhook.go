@@ -1,6 +1,4 @@
-// Package webhook tells a backend how each match ended, again and again until it
-// acknowledges. Requests are signed as the Standard Webhooks convention has it.
-package webhook
+package results
 
 import (
 	"bytes"
@@ -20,7 +18,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/instep/instep/internal/serve/ledger"
 	"github.com/instep/instep/internal/serve/store"
 )
 
@@ -33,19 +30,20 @@ const (
 	maxPosting = 16
 )
 
-// Config is what a Sender needs.
-type Config struct {
+// WebhookConfig is what a Webhook needs.
+type WebhookConfig struct {
 	URL       string // empty: outcomes count as reported at once
 	Secret    string
-	Ledger    ledger.Ledger
+	Ledger    Ledger
 	Body      func(store.Entry) any // what to post, as JSON
 	OnAttempt func(acknowledged bool)
 	Log       *slog.Logger
 }
 
-// A Sender works through a ledger's unreported outcomes.
-type Sender struct {
-	Config
+// A Webhook posts each outcome of a ledger to a backend, again and again until the backend
+// acknowledges it. Requests are signed as the Standard Webhooks convention has it.
+type Webhook struct {
+	WebhookConfig
 	client  *http.Client
 	posting chan struct{} // a semaphore
 	ctx     context.Context
@@ -56,9 +54,9 @@ type Sender struct {
 	pending map[string]bool
 }
 
-// Start begins with what the ledger has left from before.
-func Start(c Config) *Sender {
-	s := &Sender{Config: c, posting: make(chan struct{}, maxPosting), pending: map[string]bool{}}
+// StartWebhook begins with what the ledger has left from before.
+func StartWebhook(c WebhookConfig) *Webhook {
+	s := &Webhook{WebhookConfig: c, posting: make(chan struct{}, maxPosting), pending: map[string]bool{}}
 	s.client = &http.Client{
 		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxPosting, IdleConnTimeout: time.Minute},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -73,7 +71,7 @@ func Start(c Config) *Sender {
 	return s
 }
 
-func (s *Sender) sweep() {
+func (s *Webhook) sweep() {
 	ids, err := s.Ledger.Unreported(s.ctx)
 	if err != nil && s.ctx.Err() == nil {
 		s.Log.Warn("cannot list the outcomes that await the webhook", "error", err)
@@ -84,7 +82,7 @@ func (s *Sender) sweep() {
 }
 
 // Report sends, in the background, the outcome that the ledger has for a match.
-func (s *Sender) Report(id string) {
+func (s *Webhook) Report(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pending[id] || len(s.pending) == maxPending || s.ctx.Err() != nil {
@@ -99,7 +97,7 @@ func (s *Sender) Report(id string) {
 	})
 }
 
-func (s *Sender) deliver(id string) {
+func (s *Webhook) deliver(id string) {
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
 		err := s.attempt(id)
 		if err == nil || s.ctx.Err() != nil {
@@ -116,7 +114,7 @@ func (s *Sender) deliver(id string) {
 	}
 }
 
-func (s *Sender) attempt(id string) error {
+func (s *Webhook) attempt(id string) error {
 	s.posting <- struct{}{}
 	defer func() { <-s.posting }()
 	if s.URL != "" {
@@ -135,7 +133,7 @@ func (s *Sender) attempt(id string) error {
 	return s.Ledger.Reported(s.ctx, id)
 }
 
-func (s *Sender) post(entry store.Entry) error {
+func (s *Webhook) post(entry store.Entry) error {
 	body, err := json.Marshal(s.Body(entry))
 	if err != nil {
 		return err
@@ -164,8 +162,8 @@ func (s *Sender) post(entry store.Entry) error {
 	return nil
 }
 
-// sleep reports false if the Sender was closed meanwhile.
-func (s *Sender) sleep(d time.Duration) bool {
+// sleep reports false if the Webhook was closed meanwhile.
+func (s *Webhook) sleep(d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true
@@ -176,7 +174,7 @@ func (s *Sender) sleep(d time.Duration) bool {
 
 // Close gives what is pending up to grace to get through, and returns how many
 // outcomes did not.
-func (s *Sender) Close(grace time.Duration) (left int) {
+func (s *Webhook) Close(grace time.Duration) (left int) {
 	for end := time.Now().Add(grace); ; time.Sleep(10 * time.Millisecond) {
 		s.mu.Lock()
 		if left = len(s.pending); left == 0 || time.Now().After(end) {

@@ -1,6 +1,5 @@
-// Package ledger is what a server knows of matches apart from playing them:
-// how they ended, and whether the backend has been told.
-package ledger
+// Package results keeps how matches ended, and tells the backend of each one.
+package results
 
 import (
 	"context"
