@@ -16,7 +16,8 @@ func ExampleGame() {
 		Name: "race", Version: "1", Seats: 2, TickRate: 30,
 		Step: func(s *State, f *instep.Frame[Input]) {
 			for seat, in := range f.Inputs {
-				if s.Distance[seat] += int32(in.Speed); s.Distance[seat] >= 10 {
+				s.Distance[seat] += int32(in.Speed)
+				if s.Distance[seat] >= 10 {
 					f.End(fmt.Appendf(nil, "seat %d wins", seat))
 				}
 			}

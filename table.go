@@ -73,7 +73,8 @@ func (t *Table[T]) Remove(id ID) {
 	s.gone[slot] = 1
 	s.removed++
 	if slot >= len(s.rows) {
-		if s.holes++; s.holes > len(s.spill)/2 {
+		s.holes++
+		if s.holes > len(s.spill)/2 {
 			s.sweep()
 		}
 	}

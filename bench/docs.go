@@ -60,7 +60,8 @@ func measureAll(o options) (f *figures, err error) {
 	for players, only := range map[int]string{100: everyone, 200: "instep,floor", 300: everyone, 1000: everyone, 2000: "instep,floor"} {
 		o := o
 		o.players, o.only, o.rounds = players, only, max(o.rounds, 3)
-		if f.Relays[players], err = measureRelays(o); err != nil {
+		f.Relays[players], err = measureRelays(o)
+		if err != nil {
 			return nil, err
 		}
 	}

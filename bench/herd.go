@@ -113,7 +113,8 @@ func playHerd(url string, players int, m herdMatch) (counts func() (child.Counts
 			if first, ok := hashes[f.Tick]; ok && first != hash {
 				seen.Desyncs++
 			}
-			if hashes[f.Tick], seen.States = hash, seen.States+1; f.Landed {
+			hashes[f.Tick], seen.States = hash, seen.States+1
+			if f.Landed {
 				seen.Delivered++
 			}
 		}
@@ -124,7 +125,8 @@ func playHerd(url string, players int, m herdMatch) (counts func() (child.Counts
 		if err != nil {
 			return nil, err
 		}
-		if sessions[i], err = session.Open(session.Config{Config: config, Ticket: ticket}); err != nil {
+		sessions[i], err = session.Open(session.Config{Config: config, Ticket: ticket})
+		if err != nil {
 			return nil, err
 		}
 		sessions[i].Impair(session.Impairment{RTT: m.rtt})

@@ -125,7 +125,8 @@ func duel(o options, workload string, replicas int) (child.Run, error) {
 	fmt.Fprintf(os.Stderr, "measuring %s with %d players\n", workload, o.players)
 	var nats *child.Process
 	if replicas > 0 {
-		if nats, err = child.Start(1, command("nats", fmt.Sprint(replicas), place)...); err != nil {
+		nats, err = child.Start(1, command("nats", fmt.Sprint(replicas), place)...)
+		if err != nil {
 			return child.Run{}, err
 		}
 		defer nats.Stop()

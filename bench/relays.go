@@ -124,7 +124,8 @@ func findCapacity(o options) (*capacity, error) {
 		default:
 			c.Players = o.players
 		}
-		if o.players *= 2; failed > 0 {
+		o.players *= 2
+		if failed > 0 {
 			o.players = (c.Players + failed) / 2 / step * step
 		}
 	}

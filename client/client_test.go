@@ -161,7 +161,8 @@ func TestWebSocketTakesOverWhenUDPIsBlocked(t *testing.T) {
 	ticket.UDP, ticket.URLs = void.LocalAddr().String(), nil // or the server would give its real address
 	ticket.URLs = []string{sameAnswer(t, ticket.Addresses)}
 	c := dial(t, ticket, client.Options{})
-	if mustFly(t, c); c.Stats().Transport != "websocket" {
+	mustFly(t, c)
+	if c.Stats().Transport != "websocket" {
 		t.Errorf("it plays by %s", c.Stats().Transport)
 	}
 }
@@ -195,7 +196,8 @@ func TestAKilledProcessResumesFromItsDisk(t *testing.T) {
 		}
 		got, _ := bufio.NewReader(out).ReadString('\n')
 		kill()
-		if _ = child.Wait(); got != want {
+		_ = child.Wait()
+		if got != want {
 			t.Fatalf("the process said %q, want %q", got, want)
 		}
 	}
@@ -247,7 +249,8 @@ func TestAGameLinksNoServerLibraries(t *testing.T) {
 		"GOOS=js":    {"nats", "prometheus", "quic-go", "cobra", "net/http"},
 	} {
 		list := exec.Command("go", "list", "-deps", ".", "..", "../fixed")
-		if list.Env = append(os.Environ(), target, "CGO_ENABLED=0"); target == "GOOS=js" {
+		list.Env = append(os.Environ(), target, "CGO_ENABLED=0")
+		if target == "GOOS=js" {
 			list.Env = append(list.Env, "GOARCH=wasm")
 		}
 		out, err := list.Output()

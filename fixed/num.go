@@ -170,7 +170,8 @@ func withSign(m uint64, sign int64) Num { return Num((int64(m) ^ sign>>63) - sig
 // saturated. The dividend is at most 2^127.
 func quotient(hi, lo, d uint64, sign int64) Num {
 	lo, carry := bits.Add64(lo, d/2, 0)
-	if hi += carry; hi < d {
+	hi += carry
+	if hi < d {
 		if q, _ := bits.Div64(hi, lo, d); q <= uint64(Max) {
 			return withSign(q, sign)
 		}

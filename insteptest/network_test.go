@@ -51,7 +51,8 @@ func TestADreadfulLinkCostsOnlyItsOwnSeat(t *testing.T) {
 			Network: insteptest.Network{RTT: 900 * ms, Jitter: 400 * ms, Loss: 0.4, Burst: 5},
 		}}
 		r := play(t, arena.Game, s)
-		if smooth(t, r.Seats[:3]...); r.Seats[3].InputsMissed == 0 {
+		smooth(t, r.Seats[:3]...)
+		if r.Seats[3].InputsMissed == 0 {
 			t.Error("the link was not dreadful")
 		}
 	}, instep.Rollback, instep.FrameSync, instep.StateSync)
@@ -91,7 +92,8 @@ func TestADriftingClockIsSteered(t *testing.T) {
 		ppm := int(200 * time.Hour / s.Duration)
 		s.Faults = []insteptest.Fault{{Kind: "drift", Seat: 0, PPM: ppm}, {Kind: "drift", Seat: 1, PPM: -ppm}}
 		for _, seat := range play(t, arena.Game, s).Seats {
-			if smooth(t, seat); seat.InputsMissed > 0 {
+			smooth(t, seat)
+			if seat.InputsMissed > 0 {
 				t.Errorf("seat %d missed %d inputs", seat.Seat, seat.InputsMissed)
 			}
 		}
@@ -132,7 +134,8 @@ func BenchmarkFourArenaSeats(b *testing.B) {
 					play(b, arena.Game, s)
 				}
 				speed := float64(b.N) * s.Duration.Seconds() / b.Elapsed().Seconds()
-				if b.ReportMetric(speed, "x-real-time"); seats == 4 && speed < 200 {
+				b.ReportMetric(speed, "x-real-time")
+				if seats == 4 && speed < 200 {
 					b.Errorf("%.0f times as fast as real time, want 200", speed)
 				}
 			})

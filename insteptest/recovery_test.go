@@ -109,7 +109,8 @@ func TestAMatchOutlivesTenCrashes(t *testing.T) {
 			Player: func(seat instep.Seat, c *player.Config) {
 				next := c.OnFinal
 				c.OnFinal = func(f player.Final) {
-					if next(f); f.State != nil && plan.Hash(f.State) != hashes[f.Tick] {
+					next(f)
+					if f.State != nil && plan.Hash(f.State) != hashes[f.Tick] {
 						t.Fatalf("seat %d saw tick %d as final, and the journal has another", seat, f.Tick)
 					}
 				}
@@ -132,7 +133,8 @@ func BenchmarkRejoin(b *testing.B) {
 				early, late := rejoinCost(b, w, 1000), rejoinCost(b, w, 400_000)
 				for i, unit := range [...]string{"cpu", "bytes", "wait"} {
 					ratio := late[i] / early[i]
-					if b.ReportMetric(ratio, unit+"-late/early"); ratio > 1.5 {
+					b.ReportMetric(ratio, unit+"-late/early")
+					if ratio > 1.5 {
 						b.Errorf("a late rejoin costs %.2f times the %s, want at most 1.5", ratio, unit)
 					}
 				}

@@ -13,7 +13,8 @@ func TestTheReportHasTheGamesResult(t *testing.T) {
 	r, err := insteptest.Run(instep.Game[State, struct{}]{
 		Name: "duel", Seats: 2, TickRate: 30,
 		Step: func(s *State, f *instep.Frame[struct{}]) {
-			if s.Ticks++; s.Ticks == 20 {
+			s.Ticks++
+			if s.Ticks == 20 {
 				f.End([]byte("ada"))
 			}
 		},

@@ -34,7 +34,8 @@ func TestAnOnDemandServerPlaysOnlyWhenAskedAndFromItsLastSnapshot(t *testing.T) 
 	}})
 	next := instep.Tick(1)
 	for range 2 {
-		if w.RunFor(20 * time.Second); len(stepped) > 0 {
+		w.RunFor(20 * time.Second)
+		if len(stepped) > 0 {
 			t.Fatalf("unasked, it played ticks %v", stepped)
 		}
 		w.Apply(insteptest.Fault{Kind: "new-device", Seat: 1})
@@ -93,7 +94,8 @@ func TestASpectatorNeverHasATickBeforeItsDelayIsOver(t *testing.T) {
 			_, final := w.Final()
 			if _, tick := p.Confirmed(); seat == instep.NoSeat && tick > 0 && final < 600 {
 				// The delay counts from the match's clock, which is a little ahead of the final tick.
-				if newest[p] = tick; tick > final-4*30+10 {
+				newest[p] = tick
+				if tick > final-4*30+10 {
 					t.Fatalf("a spectator has tick %d when %d is final", tick, final)
 				}
 			}

@@ -26,7 +26,8 @@ func TestAMovingUnitCostsUnderThreeBytes(t *testing.T) {
 	const units, statesASecond = 200, 20
 	s := insteptest.Scenario{Mode: new(instep.StateSync), Players: 1, Duration: 30 * time.Second, Network: insteptest.Network{RTT: 100 * ms}}
 	cost := play(t, openSwarm(), s).Seats[0].DownBytesPerS / units / statesASecond
-	if t.Logf("%.2f bytes a unit and update", cost); cost > 3 {
+	t.Logf("%.2f bytes a unit and update", cost)
+	if cost > 3 {
 		t.Error("want at most 3")
 	}
 }
@@ -57,7 +58,8 @@ func TestAnUndisturbedShipIsNeverCorrected(t *testing.T) {
 	}
 
 	w = newWorld(t, arena.Game, s, sim.Hooks{}) // bots, which fight
-	if w.RunFor(20 * time.Second); w.Player(0).Stats().Corrections <= before {
+	w.RunFor(20 * time.Second)
+	if w.Player(0).Stats().Corrections <= before {
 		t.Error("a ship in a fight is not corrected either, so this test shows nothing")
 	}
 }

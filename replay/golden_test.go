@@ -38,7 +38,8 @@ var tug = instep.Game[Rope, Pull]{
 	Step: func(s *Rope, f *instep.Frame[Pull]) {
 		s.Middle += int32(s.Wind.Below(3)) - 1
 		for seat, in := range f.Inputs {
-			if s.Middle += int32(in.Force); in.Heave {
+			s.Middle += int32(in.Force)
+			if in.Heave {
 				f.Emit(instep.Event{Kind: 1, Value: int64(seat)})
 			}
 		}

@@ -76,7 +76,8 @@ func TestACutReplayPlaysToItsLastWholeRecord(t *testing.T) {
 		}
 		lasts = append(lasts, info.Last)
 	}
-	if lasts = slices.Compact(lasts); len(lasts) != 4 || !slices.IsSorted(lasts) || lasts[3] != 450 {
+	lasts = slices.Compact(lasts)
+	if len(lasts) != 4 || !slices.IsSorted(lasts) || lasts[3] != 450 {
 		t.Errorf("the cuts play to ticks %v, want 0 and the ends of three records", lasts)
 	}
 }
@@ -139,7 +140,8 @@ func TestAnOversizedSeekPointIsRefusedUnread(t *testing.T) {
 func TestAPanicInStepIsAnErrorUntilASeek(t *testing.T) {
 	game := tug
 	game.Step = func(s *Rope, f *instep.Frame[Pull]) {
-		if tug.Step(s, f); f.Tick == 100 {
+		tug.Step(s, f)
+		if f.Tick == 100 {
 			panic("the rope snaps")
 		}
 	}

@@ -118,7 +118,8 @@ func TestListPagesThroughRunningAndFinished(t *testing.T) {
 		s := start(t, server.Config{Data: data}, game)
 		for i, id := range want {
 			path := "/v1/matches/" + url.PathEscape(id)
-			if s.do("PUT "+path, object{"game": "tug"}).is(201); i%2 == 0 {
+			s.do("PUT "+path, object{"game": "tug"}).is(201)
+			if i%2 == 0 {
 				s.do("POST "+path+"/abort", nil).is(200)
 			}
 			if data != "" {

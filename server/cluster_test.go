@@ -85,7 +85,8 @@ func TestJoinersAtDifferentNodesMeet(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if slices.Sort(seats); strings.Join(seats, "") != "0 <nil>1 <nil>2 <nil>3 <nil>4 <nil>5 <nil>" {
+	slices.Sort(seats)
+	if strings.Join(seats, "") != "0 <nil>1 <nil>2 <nil>3 <nil>4 <nil>5 <nil>" {
 		t.Errorf("six joins of one new match got %q", seats)
 	}
 	// The only free seat is in the probe's match, wherever that is.

@@ -88,7 +88,8 @@ type settings struct {
 func (c Config) check() (s settings, err error) {
 	c.Listen, c.WebhookSecret, c.Log = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.WebhookSecret, c.Secret), cmp.Or(c.Log, slog.Default())
 	s.Config = c
-	if s.listen, err = resolve(c.Listen); err != nil {
+	s.listen, err = resolve(c.Listen)
+	if err != nil {
 		return s, err
 	}
 	errs := []error{s.checkExposure()}
@@ -96,7 +97,8 @@ func (c Config) check() (s settings, err error) {
 		errs = append(errs, s.simulate.UnmarshalText([]byte(c.Simulate)))
 	}
 	if c.Advertise != "" {
-		if s.advertise = webURL(strings.TrimSuffix(c.Advertise, "/")); s.advertise == nil || s.advertise.User != nil {
+		s.advertise = webURL(strings.TrimSuffix(c.Advertise, "/"))
+		if s.advertise == nil || s.advertise.User != nil {
 			errs = append(errs, errors.New("advertise must be a plain URL, such as https://play.example.com:7420"))
 		}
 	}

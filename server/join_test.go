@@ -79,7 +79,8 @@ func TestJoinersWhoNameNoMatchMeet(t *testing.T) {
 	}
 	wg.Wait()
 	slices.Sort(matches)
-	if matches = slices.Compact(matches); len(matches) != 10 || slices.Contains(matches, "private") {
+	matches = slices.Compact(matches)
+	if len(matches) != 10 || slices.Contains(matches, "private") {
 		t.Errorf("20 players are in %v, want 10 new matches", matches)
 	}
 

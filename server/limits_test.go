@@ -64,7 +64,8 @@ func TestBodyLimit(t *testing.T) {
 		conn := s.connect()
 		_, _ = io.WriteString(conn, "POST /v1/join HTTP/1.1\r\nHost: localhost\r\n"+rest)
 		status := make([]byte, 12)
-		if _, _ = io.ReadFull(conn, status); string(status) != "HTTP/1.1 413" {
+		_, _ = io.ReadFull(conn, status)
+		if string(status) != "HTTP/1.1 413" {
 			t.Errorf("got %q", status)
 		}
 	}
@@ -98,7 +99,8 @@ func TestConnectionLimits(t *testing.T) {
 }
 
 func TestSlowClientsAreCutOff(t *testing.T) {
-	if t.Parallel(); os.Getenv("INSTEP_LONG") == "" {
+	t.Parallel()
+	if os.Getenv("INSTEP_LONG") == "" {
 		t.Skip("set INSTEP_LONG=1: it waits out the timeouts")
 	}
 	s := start(t, server.Config{}, game)

@@ -32,13 +32,16 @@ func resolve(hostport string) (netip.AddrPort, error) {
 // listen binds one port number for both HTTP and UDP.
 func listen(addr netip.AddrPort) (tcp net.Listener, udp *transport.Port, err error) {
 	for range portTries {
-		if tcp, err = net.Listen("tcp", addr.String()); err != nil {
+		tcp, err = net.Listen("tcp", addr.String())
+		if err != nil {
 			break
 		}
-		if udp, err = transport.Listen(netip.AddrPortFrom(addr.Addr(), uint16(tcp.Addr().(*net.TCPAddr).Port))); err == nil {
+		udp, err = transport.Listen(netip.AddrPortFrom(addr.Addr(), uint16(tcp.Addr().(*net.TCPAddr).Port)))
+		if err == nil {
 			return tcp, udp, nil
 		}
-		if tcp.Close(); addr.Port() != 0 {
+		tcp.Close()
+		if addr.Port() != 0 {
 			break
 		}
 	}

@@ -62,7 +62,8 @@ func (s *Server) Run(ctx context.Context) error {
 // It returns when no players are left or ctx ends, and at once in a cluster, where
 // stopping hands the matches over.
 func (s *Server) Drain(ctx context.Context) {
-	if s.api.Drain(); s.cluster != nil {
+	s.api.Drain()
+	if s.cluster != nil {
 		return
 	}
 	poll := time.NewTicker(drainPoll)

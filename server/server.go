@@ -50,7 +50,8 @@ type Server struct {
 // Requests that come before Run wait for it.
 func New(c Config, games ...instep.AnyGame) (_ *Server, err error) {
 	s := &Server{metrics: metrics.New()}
-	if s.config, err = c.check(); err != nil {
+	s.config, err = c.check()
+	if err != nil {
 		return nil, err
 	}
 	linked, err := link(games)
@@ -139,14 +140,17 @@ func (s *Server) start(games []*rules.Rules) error {
 		routes.Ledger = s.store
 	}
 	if s.cluster != nil {
-		if routes.Cluster = s.cluster; c.advertise == nil {
+		routes.Cluster = s.cluster
+		if c.advertise == nil {
 			routes.Advertise = s.url
 		}
 	}
-	if s.host, err = host.New(engine); err != nil {
+	s.host, err = host.New(engine)
+	if err != nil {
 		return errors.Join(err, udp.Close())
 	}
-	if s.quic, err = c.listenWebTransport(secure); err != nil {
+	s.quic, err = c.listenWebTransport(secure)
+	if err != nil {
 		return err
 	}
 	s.webhook = results.StartWebhook(results.WebhookConfig{

@@ -87,7 +87,8 @@ func start(t testing.TB, c server.Config, games ...instep.AnyGame) *site {
 	c.Listen = cmp.Or(c.Listen, "127.0.0.1:0")
 	c.Log = cmp.Or(c.Log, slog.New(slog.NewTextHandler(s, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	var err error
-	if s.Server, err = server.New(c, games...); err != nil {
+	s.Server, err = server.New(c, games...)
+	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -230,7 +231,8 @@ func (s *site) refusals(limit string) float64 {
 func sign(claims object) string {
 	all := jwt.MapClaims{"exp": time.Now().Add(time.Hour).Unix()}
 	for name, value := range claims {
-		if all[name] = value; value == nil {
+		all[name] = value
+		if value == nil {
 			delete(all, name)
 		}
 	}

@@ -116,7 +116,8 @@ func (k *soak) visit(ctx context.Context, player string, dice *rand.Rand) error 
 			old.Close()
 			k.returns.Add(1)
 		}
-		if old = c; err != nil {
+		old = c
+		if err != nil {
 			c.Close()
 			if errors.Is(err, client.ErrMatchOver) {
 				return nil
@@ -132,7 +133,8 @@ func (k *soak) play(ctx context.Context, c *client.Client[tug, pull], dice *rand
 	began, stay := time.Now(), time.Duration(dice.Int64N(int64(k.stay)))
 	var input pull
 	for first := int64(-1); ; time.Sleep(time.Second / 30) {
-		if input.Quit = dice.IntN(int(10*k.stay.Seconds()*30)) == 0; dice.IntN(10) == 0 {
+		input.Quit = dice.IntN(int(10*k.stay.Seconds()*30)) == 0
+		if dice.IntN(10) == 0 {
 			input.Force = int8(dice.IntN(4))
 		}
 		if err := c.Update(time.Now(), input); err != nil {

@@ -68,7 +68,8 @@ type Process struct {
 func Start(nth int, command ...string) (p *Process, err error) {
 	p = &Process{cmd: exec.Command(command[0], command[1:]...)}
 	p.cmd.Stderr = os.Stderr
-	if p.in, err = p.cmd.StdinPipe(); err != nil {
+	p.in, err = p.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	out, err := p.cmd.StdoutPipe()
@@ -85,7 +86,8 @@ func Start(nth int, command ...string) (p *Process, err error) {
 	}
 	for core, left := 0, nth%all.Count(); one.Count() == 0; core++ {
 		if all.IsSet(core) {
-			if left--; left < 0 {
+			left--
+			if left < 0 {
 				one.Set(core)
 			}
 		}
@@ -105,7 +107,8 @@ func (p *Process) Stop() {
 // Counts asks the child, and ends it if it takes a minute to answer.
 func (p *Process) Counts() (c Counts, err error) {
 	defer time.AfterFunc(time.Minute, func() { _ = p.cmd.Process.Kill() }).Stop()
-	if _, err = io.WriteString(p.in, "\n"); err == nil {
+	_, err = io.WriteString(p.in, "\n")
+	if err == nil {
 		err = p.out.Decode(&c)
 	}
 	if err != nil {

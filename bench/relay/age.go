@@ -36,7 +36,8 @@ func Ages(dir string, traces []Trace, ages ...time.Duration) ([]Age, error) {
 	defer disk.Close()
 	tables, took, shared := make([]*table, len(ages)), make([][]time.Duration, len(ages)), new(room.Scratch)
 	for i, age := range ages {
-		if tables[i], err = newTable(disk, fmt.Sprint(i), traces, shared); err != nil {
+		tables[i], err = newTable(disk, fmt.Sprint(i), traces, shared)
+		if err != nil {
 			return nil, err
 		}
 		tables[i].play(age)
@@ -86,7 +87,8 @@ type table struct {
 func newTable(disk store.Store, id string, traces []Trace, scratch *room.Scratch) (t *table, err error) {
 	spec := match.Spec{ID: id, Game: "arena", Simulate: match.Off, TickRate: TickRate, Seats: Seats, Settings: match.Defaults()}
 	t = &table{gate: link.NewGate(disk.Secret()), traces: traces}
-	if t.journal, err = disk.Create(ever, spec); err != nil {
+	t.journal, err = disk.Create(ever, spec)
+	if err != nil {
 		return nil, err
 	}
 	t.room, err = room.New(0, room.Config{

@@ -50,7 +50,8 @@ func ServeInstep(store string, games ...instep.AnyGame) (counts func() (child.Co
 		for _, bucket := range latenessBucket.FindAllStringSubmatch(string(text), -1) {
 			bound, _ := strconv.ParseFloat(bucket[1], 64)
 			total, _ := strconv.ParseFloat(bucket[2], 64)
-			if c.Lateness.Counts = append(c.Lateness.Counts, uint64(total)-c.Lateness.Count()); !math.IsInf(bound, 1) {
+			c.Lateness.Counts = append(c.Lateness.Counts, uint64(total)-c.Lateness.Count())
+			if !math.IsInf(bound, 1) {
 				c.Lateness.Bounds = append(c.Lateness.Bounds, bound)
 			}
 		}

@@ -35,7 +35,8 @@ func Probe(url string, trace Trace) (waits func() []time.Duration, err error) {
 			_ = socket.SetReadDeadline(origin.Add(time.Duration(turn) * time.Second / TickRate))
 			for n, err := socket.Read(packet); err == nil; n, err = socket.Read(packet) {
 				now, before := time.Since(origin), s.counted
-				if s.receive(now, packet[:n]); s.log == nil || s.next == 0 {
+				s.receive(now, packet[:n])
+				if s.log == nil || s.next == 0 {
 					continue
 				}
 				s.readLog()

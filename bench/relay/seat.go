@@ -69,7 +69,8 @@ func (s *seat) tell(m wire.Message) { s.conn.Control.Out.Tape().AppendMessage(s.
 
 func (s *seat) receive(now time.Duration, packet []byte) {
 	if s.conn == nil {
-		if s.conn, _ = s.dialer.Receive(now, packet); s.conn != nil {
+		s.conn, _ = s.dialer.Receive(now, packet)
+		if s.conn != nil {
 			s.conn.Insist, s.conn.Live.In.Limit, s.conn.Control.In.Limit = true, wire.MaxMessage, wire.MaxMessage
 			s.tell(&wire.Resume{})
 			s.tell(&wire.Ready{})

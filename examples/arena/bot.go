@@ -84,7 +84,8 @@ func (s *State) nearest(me *Ship) *Ship {
 func (s *State) open(p fixed.Vec2, course fixed.Angle, distance, radius fixed.Num) bool {
 	pace := toward(course)
 	for ; distance >= fixed.One; distance -= fixed.One {
-		if p = p.Add(pace); s.blocked(p, radius) {
+		p = p.Add(pace)
+		if s.blocked(p, radius) {
 			return false
 		}
 	}

@@ -116,7 +116,8 @@ func TestFog(t *testing.T) {
 		reveal(m.State, seat)
 		var seen, goals []instep.ID
 		for id, unit := range m.Units.All() {
-			if seen = append(seen, id); !unit.Idle() {
+			seen = append(seen, id)
+			if !unit.Idle() {
 				goals = append(goals, id)
 			}
 		}
@@ -155,7 +156,8 @@ func TestAViewPredictsItsOwnMarch(t *testing.T) {
 	compared := 0
 	for id, unit := range view.Units.All() {
 		if want := truth.Units.Get(id); unit.Owner == 0 && want != nil {
-			if compared++; unit.Pos != want.Pos || unit.Heading != want.Heading {
+			compared++
+			if unit.Pos != want.Pos || unit.Heading != want.Heading {
 				t.Errorf("unit %d is %+v, want %+v", id, unit, want)
 			}
 		}

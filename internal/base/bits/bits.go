@@ -38,7 +38,8 @@ func (w *Writer) Bytes() []byte {
 func (w *Writer) Bits(v uint64, n int) {
 	v &= 1<<uint(n) - 1
 	w.word |= v << w.used
-	if w.used += uint(n); w.used >= 64 {
+	w.used += uint(n)
+	if w.used >= 64 {
 		w.buf = binary.LittleEndian.AppendUint64(w.buf, w.word)
 		w.used -= 64
 		w.word = v >> (uint(n) - w.used)
@@ -144,11 +145,13 @@ func (r *Reader) Uint() uint64 {
 		n = 32
 	}
 	zeros := bits.TrailingZeros64(r.peek())
-	if n += zeros; n > 64 || zeros > 32 {
+	n += zeros
+	if n > 64 || zeros > 32 {
 		r.Fail()
 		return 0
 	}
-	if r.Bits(zeros + 1); n == 0 {
+	r.Bits(zeros + 1)
+	if n == 0 {
 		return 0
 	}
 	return 1<<(n-1) | r.Bits(n-1)

@@ -50,7 +50,8 @@ func (a *acts) start(plan *schema.InputPlan) {
 func (a *acts) take(now time.Duration, input unsafe.Pointer) bool {
 	before := a.queue.Len()
 	a.now = now
-	if a.plan.Acts(input, a.add); a.queue.Len() > maxActs {
+	a.plan.Acts(input, a.add)
+	if a.queue.Len() > maxActs {
 		a.queue.Keep(before)
 		return false
 	}
@@ -71,7 +72,8 @@ func (a *acts) fill(c *command, input unsafe.Pointer, may bool, stale time.Durat
 		case !x.order && x.born < stale:
 			x.done = true
 		case a.plan.Put(a.draft, x.field, x.value):
-			if x.tick, acted = c.tick, true; x.order {
+			x.tick, acted = c.tick, true
+			if x.order {
 				record.Orders, a.chain = true, c.tick
 			}
 		case x.order:
@@ -91,11 +93,13 @@ func (a *acts) settle(tick instep.Tick, landed bool) {
 		switch x := a.queue.At(i); {
 		case x.done || x.tick == 0:
 		case x.tick == tick && !landed, x.order && broken:
-			if x.tick = 0; x.order {
+			x.tick = 0
+			if x.order {
 				broken, a.chain = true, a.landed
 			}
 		case x.tick <= tick:
-			if x.done = true; x.order {
+			x.done = true
+			if x.order {
 				a.landed = x.tick
 			}
 		}

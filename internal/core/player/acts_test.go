@@ -29,7 +29,8 @@ func TestAPressLandsOnceAtAnyFrameRate(t *testing.T) {
 				last, taps = now, taps+1
 				return &command{Jump: true}
 			}})
-			if finish(t, w); taps != 50 || finalLedger(w).Seats[0].Jumps != taps {
+			finish(t, w)
+			if taps != 50 || finalLedger(w).Seats[0].Jumps != taps {
 				t.Errorf("at %d frames a second, %d taps gave %d jumps", fps, taps, finalLedger(w).Seats[0].Jumps)
 			}
 		}
@@ -76,7 +77,8 @@ func TestOrdersLandOnceAndInOrder(t *testing.T) {
 				}
 				return &command{Orders: given[from:]}
 			}})
-			if finish(t, w); len(given) < 500 || !slices.Equal(finalLedger(w).Seats[0].Orders, given) {
+			finish(t, w)
+			if len(given) < 500 || !slices.Equal(finalLedger(w).Seats[0].Orders, given) {
 				t.Fatalf("seed %d: %d orders landed as %v", seed, len(given), finalLedger(w).Seats[0].Orders)
 			}
 		}
@@ -88,7 +90,8 @@ func TestTooManyOrdersAreRefusedWhole(t *testing.T) {
 	s := scenario.Scenario{Players: 1, Duration: 50 * time.Second}
 	w := world(t, ledgerGame, s, sim.Hooks{
 		Input: func(instep.Seat, time.Duration, *player.Player) any {
-			if tries++; tries > 6 {
+			tries++
+			if tries > 6 {
 				return nil
 			}
 			return &command{Orders: make([]uint16, 1000)}
@@ -99,7 +102,8 @@ func TestTooManyOrdersAreRefusedWhole(t *testing.T) {
 			}
 		},
 	})
-	if finish(t, w); taken != 4000 || len(finalLedger(w).Seats[0].Orders) != taken {
+	finish(t, w)
+	if taken != 4000 || len(finalLedger(w).Seats[0].Orders) != taken {
 		t.Errorf("%d orders were taken and %d landed, want 4000", taken, len(finalLedger(w).Seats[0].Orders))
 	}
 }
@@ -128,13 +132,15 @@ func TestEachTickGetsOneInputThatNeverChanges(t *testing.T) {
 		},
 		Final: func(tick instep.Tick, _ *schema.State, frame []rules.Entry) {
 			if e := frame[0]; e.Presence != instep.Empty {
-				if logged++; e.Age > 0 || string(e.Input) != sent[tick] {
+				logged++
+				if e.Age > 0 || string(e.Input) != sent[tick] {
 					t.Errorf("tick %d has %+v, want %x", tick, e, sent[tick])
 				}
 			}
 		},
 	})
-	if finish(t, w); logged < 1150 || most < 200*time.Millisecond || least > 80*time.Millisecond {
+	finish(t, w)
+	if logged < 1150 || most < 200*time.Millisecond || least > 80*time.Millisecond {
 		t.Errorf("%d inputs were logged; the lead rose to %v and ended at %v", logged, most, least)
 	}
 }
@@ -154,7 +160,8 @@ func TestSendRateBatchesInputsButNotPresses(t *testing.T) {
 		},
 		Packet: func(p sim.Packet) []byte {
 			if p.Up && p.Seat == 0 {
-				if packets++; went == 0 {
+				packets++
+				if went == 0 {
 					went = p.At
 				}
 			}
@@ -163,12 +170,14 @@ func TestSendRateBatchesInputsButNotPresses(t *testing.T) {
 	})
 	underway(t, w)
 	packets = 0
-	if w.RunFor(5 * time.Second); packets > 55 {
+	w.RunFor(5 * time.Second)
+	if packets > 55 {
 		t.Errorf("%d packets went in 5 s at a SendRate of 10", packets)
 	}
 	for range 20 {
 		tap = true
-		if w.RunFor(370 * time.Millisecond); went-tapped > time.Second/30 {
+		w.RunFor(370 * time.Millisecond)
+		if went-tapped > time.Second/30 {
 			t.Errorf("a press waited %v", went-tapped)
 		}
 	}

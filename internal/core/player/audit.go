@@ -52,7 +52,8 @@ func (a *audit) restart() { a.sums, a.asks, a.checked = a.sums[:0], a.asks[:0], 
 
 func (p *Player) addSum(tick instep.Tick, state *schema.State) {
 	if a := &p.audit; !p.spectating() {
-		if a.sums = append(a.sums, checksum{tick, wire.Sum(p.Rules.State.Hash(state))}); len(a.sums) == maxSums {
+		a.sums = append(a.sums, checksum{tick, wire.Sum(p.Rules.State.Hash(state))})
+		if len(a.sums) == maxSums {
 			p.sendSums()
 		}
 	}
@@ -128,7 +129,8 @@ func (f *frames) answerAsks() {
 		}
 		f.Go(func() func() {
 			digest := sha256.Sum256(encoded)
-			if offer.SHA256 = digest[:]; ask.Whole {
+			offer.SHA256 = digest[:]
+			if ask.Whole {
 				offer.Packed = snapshot.Pack(encoded)
 			}
 			return func() {

@@ -156,7 +156,8 @@ func BenchmarkChecksumShare(b *testing.B) {
 				}
 			}
 			share := 100 * float64(hashing) / float64(m.busy)
-			if b.ReportMetric(share, "%checksums"); share >= 5 {
+			b.ReportMetric(share, "%checksums")
+			if share >= 5 {
 				b.Errorf("checksums take %.1f%% of the client's time, want under 5%%", share)
 			}
 		})

@@ -94,7 +94,8 @@ func (c *chat) take(m *wire.Chat) {
 	if m.Serial <= c.heard || len(m.Seats) != 1 {
 		return
 	}
-	if c.heard = m.Serial; c.inbox.Len() == maxInbox {
+	c.heard = m.Serial
+	if c.inbox.Len() == maxInbox {
 		c.inbox.Drop(1)
 	}
 	*c.inbox.Push() = Message{From: instep.Seat(m.Seats[0]), Data: slices.Clone(m.Data)}

@@ -45,7 +45,8 @@ type clocks struct {
 }
 
 func (c *clocks) tick(now time.Duration) (elapsed time.Duration) {
-	if c.elapsed, c.updated = now-c.updated, now; c.frame == 0 {
+	c.elapsed, c.updated = now-c.updated, now
+	if c.frame == 0 {
 		c.frame = min(c.elapsed, longFrame)
 	}
 	c.frame += (min(c.elapsed, longFrame) - c.frame) / 16
@@ -71,7 +72,8 @@ func (p *Player) takeTiming(m *wire.Timing, rtt time.Duration) {
 
 // backInTouch notes that a connection works again after an outage.
 func (p *Player) backInTouch() {
-	if p.stats.RecoveredFrom = match.FromLog; p.welcome.Mode == instep.StateSync {
+	p.stats.RecoveredFrom = match.FromLog
+	if p.welcome.Mode == instep.StateSync {
 		p.stats.RecoveredFrom = match.FromServer
 	}
 	p.settleDown()

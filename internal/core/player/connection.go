@@ -193,7 +193,8 @@ func (p *Player) Leave() {
 // goodbye tells the room that the player is gone. Nobody stays to send it again,
 // so on a link that loses packets it goes several times.
 func (p *Player) goodbye(why error) {
-	if p.fail(why); p.conn == nil {
+	p.fail(why)
+	if p.conn == nil {
 		return
 	}
 	p.tell(&wire.Leave{})

@@ -20,7 +20,8 @@ type ending struct {
 
 func (p *Player) takeOutcome(m *wire.Over) {
 	o := &match.Outcome{Ending: m.Ending, Tick: m.Tick, Hash: m.Hash, Result: slices.Clone(m.Result), Reason: m.Reason}
-	if p.ending = (ending{outcome: o, at: p.now}); o.Ending == match.Finished || o.Ending == match.Disputed {
+	p.ending = (ending{outcome: o, at: p.now})
+	if o.Ending == match.Finished || o.Ending == match.Disputed {
 		p.welcome.Length = o.Tick
 	} else {
 		p.finish()

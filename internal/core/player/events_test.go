@@ -30,13 +30,15 @@ func TestEachEventIsPredictedOnceAndSettledOnce(t *testing.T) {
 			},
 			Updated: func(seat instep.Seat, _ time.Duration, p *player.Player, _ error) {
 				for e, ok := p.NextEvent(); ok && seat == 0; e, ok = p.NextEvent() {
-					switch phases[e.Key] = append(phases[e.Key], e.Phase); e.Phase {
+					phases[e.Key] = append(phases[e.Key], e.Phase)
+					switch e.Phase {
 					case player.Predicted:
 						predictedAt[e.Key] = e.Tick
 					case player.Cancelled:
 						cancelled++
 					case player.Confirmed:
-						if confirmed = append(confirmed, instep.Tick(e.Value)); e.Tick != predictedAt[e.Key] {
+						confirmed = append(confirmed, instep.Tick(e.Value))
+						if e.Tick != predictedAt[e.Key] {
 							moved++
 						}
 					}
@@ -50,7 +52,8 @@ func TestEachEventIsPredictedOnceAndSettledOnce(t *testing.T) {
 				total = now
 			},
 		})
-		if finish(t, w); len(want) < 50 || !slices.Equal(confirmed, want) {
+		finish(t, w)
+		if len(want) < 50 || !slices.Equal(confirmed, want) {
 			t.Errorf("confirmed %v\nwant %v", confirmed, want)
 		}
 		for key, got := range phases {

@@ -39,7 +39,8 @@ func TestACorrectionIsAppliedAtThePredictionLimit(t *testing.T) {
 			}
 			_, final := p.Confirmed()
 			_, head := p.Predicted()
-			if atLimit, rollbacks = head == final+limit, p.Stats().Rollbacks; head > final+limit {
+			atLimit, rollbacks = head == final+limit, p.Stats().Rollbacks
+			if head > final+limit {
 				t.Fatalf("tick %d is predicted when %d is final", head, final)
 			}
 		},
@@ -182,7 +183,8 @@ func TestEachSeatDecodesExactlyItsOwnViewWhateverBecomesOfItsAcks(t *testing.T) 
 		}
 		for tick, view := range got {
 			var want dice
-			if want.Dice[seat] = truth[tick].Dice[seat]; view != want {
+			want.Dice[seat] = truth[tick].Dice[seat]
+			if view != want {
 				t.Fatalf("at tick %d seat %d has %v, want %v", tick, seat, view, want)
 			}
 		}
@@ -216,7 +218,8 @@ func TestARepairAlsoMendsWhetherTheGameHasEnded(t *testing.T) {
 	build := func(end, wrong instep.Tick) instep.Game[ledger, command] {
 		g := ledgerGame
 		g.Step = func(s *ledger, f *instep.Frame[command]) {
-			if ledgerGame.Step(s, f); f.Tick == wrong {
+			ledgerGame.Step(s, f)
+			if f.Tick == wrong {
 				s.Total++
 			}
 			if f.Tick == end || f.Tick == last && wrong != last {

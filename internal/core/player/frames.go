@@ -45,7 +45,8 @@ func newFrames(p *Player) *frames {
 }
 
 func (f *frames) start(m *wire.Start) (err error) {
-	if f.log, err = matchlog.NewReader(f.welcome.Setup.Seats, m.Key); err != nil {
+	f.log, err = matchlog.NewReader(f.welcome.Setup.Seats, m.Key)
+	if err != nil {
 		return err
 	} else if f.log.Horizon() > m.Tick {
 		return errors.New("the log that comes with it starts too late")
@@ -59,7 +60,8 @@ func (f *frames) start(m *wire.Start) (err error) {
 		}
 		return nil
 	case !own:
-		if state, err = timeline.StateOf(f.Rules, f.welcome.Setup, m.Packed); err != nil {
+		state, err = timeline.StateOf(f.Rules, f.welcome.Setup, m.Packed)
+		if err != nil {
 			return err
 		}
 	case state == nil || f.Saved.Tick != m.Tick:
@@ -163,7 +165,8 @@ func (f *frames) Entry(tick instep.Tick, seat instep.Seat) rules.Entry {
 	e := f.log.Entry(tick, seat)
 	if seat != f.welcome.Seat {
 		if ok := false; e.Age > 0 {
-			if f.guess, ok = f.Guesser.Guess(f.guess[:0], seat, e.Input, e.Age); ok {
+			f.guess, ok = f.Guesser.Guess(f.guess[:0], seat, e.Input, e.Age)
+			if ok {
 				e.Input, e.Age = f.guess, 0
 			}
 		}
@@ -251,7 +254,8 @@ func (f *frames) checkEnd() {
 		return
 	}
 	f.done = &wire.Done{Tick: tick, Hash: f.Rules.State.Hash(m.State), Result: slices.Clone(m.Result)}
-	if f.line.Rewind(tick); !f.spectating() {
+	f.line.Rewind(tick)
+	if !f.spectating() {
 		f.sendSums()
 		f.tell(f.done)
 	}

@@ -31,7 +31,8 @@ type inputs struct {
 
 // restart forgets the commands from next on, which a new connection says never came.
 func (in *inputs) restart(next instep.Tick, tickRate int) {
-	if in.next = next; in.commands == nil {
+	in.next = next
+	if in.commands == nil {
 		in.commands = make([]command, commandsFor*tickRate)
 	}
 	for i := range in.commands {
@@ -60,7 +61,8 @@ func (p *Player) issue(input unsafe.Pointer) {
 		return
 	}
 	// A newcomer first catches up, so that it does not join blind.
-	if in.begun = in.begun || p.rate.At(p.behind()) <= time.Second; !in.begun {
+	in.begun = in.begun || p.rate.At(p.behind()) <= time.Second
+	if !in.begun {
 		return
 	}
 	now, last := p.matchTime(), p.within(p.rate.Floor(p.clocks.input)+1)
@@ -76,7 +78,8 @@ func (p *Player) issue(input unsafe.Pointer) {
 		// Of a burst, only the ticks that can be on time carry presses and orders.
 		record, acted := p.acts.fill(c, input, c.tick == last || c.ahead >= p.transit(), p.now-max(pressLife, p.rate.At(2)))
 		in.stream.Write(p.conn.Live.Out.Tape(), record)
-		if p.urgent = p.urgent || acted; p.OnInput != nil {
+		p.urgent = p.urgent || acted
+		if p.OnInput != nil {
 			p.OnInput(c.tick, c.data)
 		}
 	}

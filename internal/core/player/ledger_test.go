@@ -41,7 +41,8 @@ var ledgerGame = instep.Game[ledger, command]{
 		before := s.Total / 100
 		for seat, in := range f.Inputs {
 			a := &s.Seats[seat]
-			if a.Orders, s.Total = append(a.Orders, in.Orders...), s.Total+int64(in.Move); in.Jump {
+			a.Orders, s.Total = append(a.Orders, in.Orders...), s.Total+int64(in.Move)
+			if in.Jump {
 				a.Jumps++
 				f.Emit(instep.Event{Kind: jumped, Subject: instep.ID(seat), Value: int64(a.Jumps)})
 			}

@@ -96,7 +96,8 @@ func (p *Player) resume() {
 	} else if p.restored != nil {
 		m.Has, m.Tick = true, p.Saved.Tick
 	}
-	if p.tell(&m); p.ready && p.follower != nil {
+	p.tell(&m)
+	if p.ready && p.follower != nil {
 		p.tell(&wire.Ready{})
 	}
 }

@@ -68,7 +68,8 @@ func (p *Player) show(at instant, elapsed time.Duration) {
 		if stalled && !v.stalled {
 			p.stats.Stalls++
 		}
-		if v.stalled = stalled; stalled {
+		v.stalled = stalled
+		if stalled {
 			p.stats.Stalled += elapsed
 		}
 	}
@@ -100,7 +101,8 @@ func (p *Player) paint() (err error) {
 		state, _ := p.follower.predicted()
 		p.Rules.State.Copy(v.raw, state)
 	}
-	if p.Rules.State.Copy(v.faded, v.raw); !v.fading {
+	p.Rules.State.Copy(v.faded, v.raw)
+	if !v.fading {
 		v.fader.Reset()
 	}
 	v.fader.Apply(v.faded, p.clocks.updated-v.drawnAt)

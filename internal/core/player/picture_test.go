@@ -16,7 +16,8 @@ func TestNoRollbackWhileEveryGuessIsRight(t *testing.T) {
 	underway(t, w)
 	w.RunFor(time.Second)
 	joins := w.Player(0).Stats().Rollbacks
-	if finish(t, w); w.Player(0).Stats().Rollbacks != joins {
+	finish(t, w)
+	if w.Player(0).Stats().Rollbacks != joins {
 		t.Errorf("%d rollbacks", w.Player(0).Stats().Rollbacks-joins)
 	}
 }

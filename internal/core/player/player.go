@@ -151,7 +151,8 @@ func (p *Player) Update(now time.Duration, input unsafe.Pointer) error {
 	}
 	p.now = max(now, p.clocks.updated)
 	taken := p.spectating() && p.rate > 0 || input == nil || p.acts.take(p.now, input)
-	if p.fail(p.play(input)); p.err == nil {
+	p.fail(p.play(input))
+	if p.err == nil {
 		p.talk()
 		p.watchEnding()
 	}

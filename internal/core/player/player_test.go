@@ -71,7 +71,8 @@ func TestMessagesComeOnceAndInOrder(t *testing.T) {
 		want = append(want, fmt.Sprint("0: ", i))
 		w.RunFor(500 * time.Millisecond)
 	}
-	if finish(t, w); !slices.Equal(got[1], want) || len(got) != 1 {
+	finish(t, w)
+	if !slices.Equal(got[1], want) || len(got) != 1 {
 		t.Errorf("got %q", got)
 	}
 }
@@ -149,7 +150,8 @@ func TestAPlayerGivesUpOnASilentServer(t *testing.T) {
 	var last error
 	s := scenario.Scenario{Players: 1, FPS: 5, Faults: []scenario.Fault{{Kind: scenario.Cut, At: time.Second}}}
 	w := world(t, ledgerGame, s, sim.Hooks{Updated: func(_ instep.Seat, _ time.Duration, _ *player.Player, err error) { last = err }})
-	if w.RunUntil(10*time.Minute, func() bool { return last != nil }); !errors.Is(last, player.ErrUnreachable) || w.Now() < 5*time.Minute {
+	w.RunUntil(10*time.Minute, func() bool { return last != nil })
+	if !errors.Is(last, player.ErrUnreachable) || w.Now() < 5*time.Minute {
 		t.Errorf("after %v: %v", w.Now(), last)
 	}
 }
@@ -169,7 +171,8 @@ func TestBadPacketsAreDroppedAndCounted(t *testing.T) {
 	for _, packet := range bad {
 		w.Inject(sim.Packet{At: w.Now() + time.Millisecond, Data: packet})
 	}
-	if finish(t, w); w.Player(0).Stats().Dropped-before != len(bad) {
+	finish(t, w)
+	if w.Player(0).Stats().Dropped-before != len(bad) {
 		t.Errorf("%d of %d were counted", w.Player(0).Stats().Dropped-before, len(bad))
 	}
 }

@@ -38,7 +38,8 @@ func (s *states) seat(d *wire.Digest) {
 		return
 	}
 	for i, b := range d.Presence {
-		switch s.presence[i] = instep.Presence(b); s.presence[i] {
+		s.presence[i] = instep.Presence(b)
+		switch s.presence[i] {
 		case instep.Joined:
 			s.presence[i] = instep.Present
 		case instep.Left:
@@ -96,7 +97,8 @@ func (s *states) check(tick instep.Tick, truth *schema.State) {
 	guess, head := s.line.At(tick), s.line.Head()
 	known := s.predicting && guess != nil
 	right := known && s.part.Same(guess.State, truth)
-	if s.checked = tick; right && tick < head {
+	s.checked = tick
+	if right && tick < head {
 		if s.part.Graft(s.line.At(head).State, guess.State, truth) {
 			for t := tick + 1; t < head; t++ {
 				s.part.Graft(s.line.At(t).State, guess.State, truth)

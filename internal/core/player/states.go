@@ -66,7 +66,8 @@ func (s *states) push(tick instep.Tick, state *schema.State) {
 		s.picture.corrected = true // the picture was dead-reckoned
 	}
 	*s.views.Push() = view.Sample{State: state, Tick: int64(tick)}
-	if s.got.Tick = tick; s.OnView != nil {
+	s.got.Tick = tick
+	if s.OnView != nil {
 		s.OnView(tick, state)
 	}
 }
@@ -82,7 +83,8 @@ func (s *states) start(m *wire.Start) error {
 	if s.audit.epoch != s.welcome.Epoch {
 		s.rewind(m.Tick)
 	}
-	if s.last = m.Last; s.last {
+	s.last = m.Last
+	if s.last {
 		s.welcome.Length = m.Tick
 	}
 	s.dropFrom(m.Tick)
@@ -132,7 +134,8 @@ func (s *states) takeFragment(f *wire.Fragment) {
 	s.spare, s.baseline = s.spare[:len(s.spare)-1], u.Tick-instep.Tick(max(u.Newer, u.Older))
 	s.corrupt(u.Tick, state)
 	s.addSum(u.Tick, state)
-	if s.push(u.Tick, state); u.Verified {
+	s.push(u.Tick, state)
+	if u.Verified {
 		s.verified = u.Tick
 	}
 }
@@ -164,7 +167,8 @@ func (s *states) takeDigest(d *wire.Digest) {
 	for s.told = max(s.told, d.Tick-readAhead); s.told < d.Tick; {
 		s.told++
 		landed := !s.spectating() && (s.told < d.Tick || !d.Missing)
-		if s.settle(s.told, landed); s.OnFinal != nil {
+		s.settle(s.told, landed)
+		if s.OnFinal != nil {
 			s.OnFinal(Final{Tick: s.told, Landed: landed})
 		}
 	}
@@ -177,7 +181,8 @@ func (s *states) run(want instant) instant {
 	if s.last {
 		shown.others = min(shown.others, s.rate.At(s.edge()))
 	}
-	if shown.own = shown.others; s.predict(want.own) {
+	shown.own = shown.others
+	if s.predict(want.own) {
 		shown.own = max(min(want.own, s.rate.At(s.line.Head())), s.rate.At(s.line.First()))
 	}
 	s.trim()
@@ -192,7 +197,8 @@ func (s *states) trim() {
 		if instep.Tick(s.views.At(1).Tick) > needed && s.views.Len() <= min(maxViews, maxViewBytes/max(1, s.Rules.State.Size(oldest))) {
 			return
 		}
-		if s.views.Drop(1); len(s.spare) < 8 {
+		s.views.Drop(1)
+		if len(s.spare) < 8 {
 			s.spare = append(s.spare, oldest)
 		}
 	}

@@ -92,7 +92,8 @@ func (r *Room) store(tick instep.Tick, packed []byte, source match.Source, sum u
 	}
 	s := &stored{Snapshot: match.Snapshot{Tick: tick, Packed: packed, Key: key}, source: source, sum: sum}
 	i, _ := slices.BinarySearchFunc(a.snapshots, tick+1, func(s *stored, t instep.Tick) int { return int(s.Tick - t) })
-	if a.snapshots = slices.Insert(a.snapshots, i, s); r.Journal != nil && i == len(a.snapshots)-1 && r.ending.outcome == nil {
+	a.snapshots = slices.Insert(a.snapshots, i, s)
+	if r.Journal != nil && i == len(a.snapshots)-1 && r.ending.outcome == nil {
 		r.Journal.Snapshot(s.Snapshot)
 	}
 	return s
@@ -128,7 +129,8 @@ func (r *Room) trim() {
 		a.snapshots = slices.Delete(a.snapshots, 0, 1)
 	}
 	for size, i := 0, len(a.snapshots)-2; i > 0; i-- {
-		if size += len(a.snapshots[i].Packed); size > maxStored {
+		size += len(a.snapshots[i].Packed)
+		if size > maxStored {
 			a.snapshots = slices.Delete(a.snapshots, i, i+1)
 		}
 	}

@@ -74,7 +74,8 @@ func (r *Room) joinAudience(delay time.Duration) *audience {
 }
 
 func (r *Room) leaveAudience(a *audience) {
-	if a.members--; a.members == 0 {
+	a.members--
+	if a.members == 0 {
 		r.audiences = slices.DeleteFunc(r.audiences, func(b *audience) bool { return a == b })
 	}
 }
@@ -104,7 +105,8 @@ func (r *Room) runDelayed(a *audience) {
 	last := r.rate.Floor(r.clock.at - a.delay)
 	if !a.open || a.cursor.Offset < r.log.Tape().Start() {
 		key, ok := r.archive.key(max(last, 0))
-		if a.cursor, a.open = key.Cursor, ok; !ok {
+		a.cursor, a.open = key.Cursor, ok
+		if !ok {
 			return // that far back is forgotten, so they wait for the delay to pass
 		}
 	}
@@ -119,7 +121,8 @@ func (r *Room) runDelayed(a *audience) {
 		if base == nil {
 			return
 		}
-		if a.referee = check(r.newReferee(base.Snapshot)); a.feed != nil {
+		a.referee = check(r.newReferee(base.Snapshot))
+		if a.feed != nil {
 			a.feed.referee = a.referee
 		}
 	}

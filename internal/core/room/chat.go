@@ -26,7 +26,8 @@ func (r *Room) post(from *seat, m *wire.Chat) {
 	if m.Serial <= from.mail.said {
 		return
 	}
-	if from.mail.said = m.Serial; !from.mail.allowance.Take(r.now, 1) {
+	from.mail.said = m.Serial
+	if !from.mail.allowance.Take(r.now, 1) {
 		r.counters.RefusedChat++
 		return
 	}
@@ -41,7 +42,8 @@ func (r *Room) post(from *seat, m *wire.Chat) {
 		}
 		to.mail.serial++
 		chat.Serial = to.mail.serial
-		if *to.mail.inbox.Push() = chat; to.peer != nil && to.peer.stage >= waiting {
+		*to.mail.inbox.Push() = chat
+		if to.peer != nil && to.peer.stage >= waiting {
 			r.deliver(to, to.mail.handed)
 		}
 	}

@@ -49,7 +49,8 @@ func (r *Room) runClock() {
 	if elapsed > outage {
 		elapsed, c.changed = 0, r.now
 	}
-	if c.updated = r.now; c.running {
+	c.updated = r.now
+	if c.running {
 		c.at += elapsed
 	}
 	if !c.started {
@@ -106,7 +107,8 @@ func (r *Room) waitForAll(elapsed time.Duration) {
 	if halt > r.reached() {
 		return
 	}
-	if c.waited += elapsed; c.waited <= r.Spec.LockstepWait {
+	c.waited += elapsed
+	if c.waited <= r.Spec.LockstepWait {
 		c.at, c.running = r.rate.At(halt), false
 		return
 	}

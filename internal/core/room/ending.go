@@ -69,7 +69,8 @@ func (r *Room) finish(o match.Outcome) {
 	if r.ending.outcome != nil {
 		return
 	}
-	if r.ending.outcome, r.ending.at = &o, r.now; r.Journal != nil {
+	r.ending.outcome, r.ending.at = &o, r.now
+	if r.Journal != nil {
 		r.Journal.Outcome(o)
 	}
 	r.Log.Info("match over", "ending", o.Ending, "tick", o.Tick, "reason", o.Reason)

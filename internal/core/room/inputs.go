@@ -39,7 +39,8 @@ func (r *Room) input(p *peer, in wire.Input) {
 		early -= min(r.clock.waited+r.now-r.clock.updated, maxBlame)
 		r.wake()
 	}
-	if p.lastInput = in.Tick; p.tightestTick == 0 || early < p.tightest {
+	p.lastInput = in.Tick
+	if p.tightestTick == 0 || early < p.tightest {
 		p.tightestTick, p.tightest = in.Tick, early
 	}
 	seated := s.lane.Presence != instep.Empty
@@ -48,7 +49,8 @@ func (r *Room) input(p *peer, in wire.Input) {
 		r.counters.MissedInputs++
 		return
 	case in.Orders && in.After != s.chain:
-		if r.counters.MissedInputs++; seated {
+		r.counters.MissedInputs++
+		if seated {
 			r.log.SkipTo(s.Seat, in.Tick+1)
 		}
 		return

@@ -68,7 +68,8 @@ func (r *Room) takeSums(p *peer, m *wire.Sums) {
 			if tick > c.next() {
 				c.restart(tick - 1)
 			}
-			if *c.sums.Push() = sum; c.next()-c.first > r.rate.Ceil(verdictsFor) {
+			*c.sums.Push() = sum
+			if c.next()-c.first > r.rate.Ceil(verdictsFor) {
 				c.pop()
 			}
 		}
@@ -78,7 +79,8 @@ func (r *Room) takeSums(p *peer, m *wire.Sums) {
 // settle gives the verdict on the next tick.
 func (r *Room) settle(v verdict) {
 	j, tick := &r.judge, r.judge.next()
-	if *j.verdicts.Push() = v; instep.Tick(j.verdicts.Len()) > r.rate.Ceil(verdictsFor) {
+	*j.verdicts.Push() = v
+	if instep.Tick(j.verdicts.Len()) > r.rate.Ceil(verdictsFor) {
 		j.verdicts.Drop(1)
 		j.first++
 	}
@@ -152,7 +154,8 @@ func (r *Room) vote(tick instep.Tick) bool {
 			return false
 		}
 		got := j.arbiter.got
-		if j.arbiter = nil; got != nil && got.Tick == tick {
+		j.arbiter = nil
+		if got != nil && got.Tick == tick {
 			r.settle(verdict{sum: got.sum, known: true})
 			return true
 		}

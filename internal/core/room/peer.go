@@ -77,7 +77,8 @@ func (r *Room) Admit(now time.Duration, c *link.Caller) {
 			r.Send(c.From, p.accept)
 			return
 		case p.stage == accepted:
-			if pending++; oldest == nil || p.since < oldest.since {
+			pending++
+			if oldest == nil || p.since < oldest.since {
 				oldest = p
 			}
 		}
@@ -119,7 +120,8 @@ func (r *Room) refusal(c link.Claims) link.Refusal {
 
 // expect changes how many large messages the peer may send.
 func (p *peer) expect(more int) {
-	if p.owed = max(0, p.owed+more); p.owed > 0 {
+	p.owed = max(0, p.owed+more)
+	if p.owed > 0 {
 		p.conn.Control.In.Limit = wire.MaxMessage
 	} else {
 		p.conn.Control.In.Limit = wire.MaxSmall
@@ -153,7 +155,8 @@ func (r *Room) prove(p *peer) {
 	if s.peer != nil {
 		r.dismiss(s.peer, link.SeatLost)
 	}
-	if s.peer, p.seat, s.finished = p, s, false; s.Left || s.Oldest != c.Grant {
+	s.peer, p.seat, s.finished = p, s, false
+	if s.Left || s.Oldest != c.Grant {
 		s.Left, s.Oldest = false, c.Grant
 		r.record(s)
 	}

@@ -129,7 +129,8 @@ func (p *puppet) receive(packet []byte) {
 	s := p.stage
 	if p.conn == nil {
 		conn, err := p.dialer.Receive(s.now, packet)
-		if p.refusal, _ = errors.AsType[link.Refusal](err); conn != nil {
+		p.refusal, _ = errors.AsType[link.Refusal](err)
+		if conn != nil {
 			p.conn, conn.Live.In.Limit, conn.Control.In.Limit = conn, wire.MaxMessage, wire.MaxMessage
 		}
 		return

@@ -111,7 +111,8 @@ func (r *Room) leave(p *peer) {
 	if s == nil {
 		return
 	}
-	if s.finished = true; r.ending.outcome == nil {
+	s.finished = true
+	if r.ending.outcome == nil {
 		r.vacate(s)
 		r.Log.Debug("player left", "seat", s.Seat, "player", s.Player.ID)
 	}

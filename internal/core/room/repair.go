@@ -119,7 +119,8 @@ func (r *Room) takeReport(p *peer, m *wire.Report) {
 // endRepair tells of a seat's desync, if it has one. Without a report it was not repaired.
 func (r *Room) endRepair(s *seat, report *wire.Report) {
 	fix := s.repair
-	if s.repair = nil; fix == nil || fix.doubtful && (report == nil || report.Field == "") {
+	s.repair = nil
+	if fix == nil || fix.doubtful && (report == nil || report.Field == "") {
 		return
 	}
 	e := match.Evidence{Desync: match.Desync{Seat: s.Seat, Tick: fix.bad}, Platform: fix.platform, StateTick: fix.bad}

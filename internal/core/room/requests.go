@@ -101,11 +101,13 @@ func (r *Room) simulate(q *request) {
 			packed, err = snapshot.Of(game.State, run.State)
 		}
 		return func() {
-			if q.done, r.archive.simulating = true, false; err != nil {
+			q.done, r.archive.simulating = true, false
+			if err != nil {
 				r.crash(err)
 				return
 			}
-			if q.got = r.store(run.Tick, packed, match.FromServer, wire.Sum(hash)); run.Ended || run.Tick == spec.Length && run.Tick > 0 {
+			q.got = r.store(run.Tick, packed, match.FromServer, wire.Sum(hash))
+			if run.Ended || run.Tick == spec.Length && run.Tick > 0 {
 				r.finish(match.Outcome{Ending: match.Finished, Tick: run.Tick, Hash: hash, Result: run.Result})
 			}
 		}

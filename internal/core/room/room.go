@@ -146,7 +146,8 @@ func Restore(now time.Duration, c Config, saved Saved) (*Room, error) {
 	r.ending.outcome, r.ending.at = saved.Outcome, now
 	r.openSeats(saved.Holders)
 	if c.Spec.Simulate == match.Live {
-		if r.referee, err = r.newReferee(saved.Base); err != nil {
+		r.referee, err = r.newReferee(saved.Base)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -37,12 +37,14 @@ func TestWrongTicketChangesNothingAndTheRightOneWorks(t *testing.T) {
 	for range 10 {
 		s.dial(fresh) // and never uses the keys
 	}
-	if s.run(time.Second); first.closed() != 0 || s.seatInfo(0).Presence != instep.Present || s.Counters().MissedInputs > 0 {
+	s.run(time.Second)
+	if first.closed() != 0 || s.seatInfo(0).Presence != instep.Present || s.Counters().MissedInputs > 0 {
 		t.Fatalf("the seat is %+v, and its player was told %v", s.seatInfo(0), first.closed())
 	}
 
 	second := s.connect(fresh)
-	if s.run(200 * ms); first.closed() != link.SeatLost || heard[*wire.Welcome](second)[0].Seat != 0 {
+	s.run(200 * ms)
+	if first.closed() != link.SeatLost || heard[*wire.Welcome](second)[0].Seat != 0 {
 		t.Errorf("the old connection was told %v", first.closed())
 	}
 	if got := s.dial(first.claims).refusal; got != link.SeatLost {
@@ -63,7 +65,8 @@ func TestAbandonedMatchCloses(t *testing.T) {
 	if o := s.Outcome(); o == nil || o.Ending != match.Abandoned || s.now < 15*time.Second {
 		t.Fatalf("after %v: %+v", s.now, o)
 	}
-	if s.run(31 * time.Second); !s.Closed() || s.dial(p.claims).refusal != link.Gone {
+	s.run(31 * time.Second)
+	if !s.Closed() || s.dial(p.claims).refusal != link.Gone {
 		t.Error("the room is still open")
 	}
 }
@@ -79,7 +82,8 @@ func TestSeatIsKeptOnlySoLong(t *testing.T) {
 	}
 	s.run(2 * time.Second)
 	s.play("b")
-	if s.run(time.Second); s.seatInfo(0).Presence != instep.Present || s.dial(p.claims).refusal != link.SeatLost {
+	s.run(time.Second)
+	if s.seatInfo(0).Presence != instep.Present || s.dial(p.claims).refusal != link.SeatLost {
 		t.Errorf("afterwards: %+v", s.seatInfo(0))
 	}
 }
@@ -94,7 +98,8 @@ func TestPanicInStepAbortsTheMatch(t *testing.T) {
 	for _, c := range []setting{{instep.Rollback, match.Live}, {instep.StateSync, match.Live}, {instep.Rollback, match.OnDemand}} {
 		s := emptyStage(t, c.mode, c.simulate, func(c *room.Config) { c.Rules = must(rules.Of(faulty)) })
 		p := s.play("a")
-		if s.run(3 * time.Second); c.simulate == match.OnDemand {
+		s.run(3 * time.Second)
+		if c.simulate == match.OnDemand {
 			s.connect(must(s.Spectate(0))) // who needs a snapshot
 		}
 		s.until("word of the end", func() bool { return len(heard[*wire.Over](p)) > 0 })
@@ -115,7 +120,8 @@ func TestRosterStartsWhenAllAreReady(t *testing.T) {
 	}
 	for _, id := range []string{"c", "a", "b"} {
 		p := s.connect(s.ticket(id))
-		if s.run(time.Second); s.Info().Started || p.timedAt > 0 {
+		s.run(time.Second)
+		if s.Info().Started || p.timedAt > 0 {
 			t.Fatalf("started before %s was ready", id)
 		}
 		p.tell(&wire.Ready{})
@@ -140,11 +146,13 @@ func TestRosterThatDoesNotLoadIsNamed(t *testing.T) {
 func TestKickedPlayerStaysOut(t *testing.T) {
 	s := peopledStage(t, instep.Lockstep, match.Off, nil)
 	p := s.play("rude")
-	if s.run(time.Second); !s.Kick(s.now, p.seat()) || s.Kick(s.now, 9) {
+	s.run(time.Second)
+	if !s.Kick(s.now, p.seat()) || s.Kick(s.now, 9) {
 		t.Error("Kick is wrong about who has a seat")
 	}
 	_, err := s.Seat(s.now, instep.Player{ID: "rude"}, true)
-	if s.run(time.Second); p.closed() != link.Kicked || s.dial(p.claims).refusal != link.Kicked || !errors.Is(err, room.ErrKicked) {
+	s.run(time.Second)
+	if p.closed() != link.Kicked || s.dial(p.claims).refusal != link.Kicked || !errors.Is(err, room.ErrKicked) {
 		t.Errorf("told %v; a new join gives %v", p.closed(), err)
 	}
 	s.finish()
@@ -200,7 +208,8 @@ func TestChat(t *testing.T) {
 	for serial := range uint32(100) {
 		b.tell(&wire.Chat{Serial: serial + 1, Data: []byte("spam")})
 	}
-	if s.run(time.Second); len(inbox(a)) != 2*wire.ChatBurst || s.Counters().RefusedChat != 100-2*wire.ChatBurst {
+	s.run(time.Second)
+	if len(inbox(a)) != 2*wire.ChatBurst || s.Counters().RefusedChat != 100-2*wire.ChatBurst {
 		t.Errorf("%d of 100 messages came, and %d were refused", len(inbox(a)), s.Counters().RefusedChat)
 	}
 }
@@ -232,7 +241,8 @@ func TestSilentSpectatorIsDropped(t *testing.T) {
 		spectator.mute = true
 		s.run(2 * time.Second)
 		before := spectator.conn.Received.Bytes
-		if s.run(9 * time.Second); s.Info().Spectators != 0 || spectator.conn.Received.Bytes-before > 5000 {
+		s.run(9 * time.Second)
+		if s.Info().Spectators != 0 || spectator.conn.Received.Bytes-before > 5000 {
 			t.Errorf("%v: %d spectators; the silent one got %d more bytes", c, s.Info().Spectators, spectator.conn.Received.Bytes-before)
 		}
 		s.finish()
@@ -245,10 +255,12 @@ func TestLockstepWaitsForASilentSeatOnlySoLong(t *testing.T) {
 	silent := s.play("b")
 	s.run(time.Second)
 	silent.script = nil
-	if s.run(9 * time.Second); s.Info().Final != silent.last {
+	s.run(9 * time.Second)
+	if s.Info().Final != silent.last {
 		t.Errorf("tick %d is final, and its last input was for %d", s.Info().Final, silent.last)
 	}
-	if s.run(3 * time.Second); s.Info().Final < silent.last+45 || s.seatInfo(1).Presence != instep.Away {
+	s.run(3 * time.Second)
+	if s.Info().Final < silent.last+45 || s.seatInfo(1).Presence != instep.Away {
 		t.Errorf("later: %+v", s.Info())
 	}
 }
@@ -277,11 +289,13 @@ func TestNothingIsShownBeforeItIsWritten(t *testing.T) {
 	s.run(time.Second)
 	d.hung = true
 	final, shown := s.Info().Final, p.conn.Received.Packets
-	if s.run(5 * time.Second); s.Info().Final != final || p.live != d.written || p.timing.Running || p.conn.Received.Packets == shown {
+	s.run(5 * time.Second)
+	if s.Info().Final != final || p.live != d.written || p.timing.Running || p.conn.Received.Packets == shown {
 		t.Errorf("%d bytes shown of %d written; tick %d, was %d; %+v", p.live, d.written, s.Info().Final, final, p.timing)
 	}
 	d.hung = false
-	if s.run(time.Second); s.Info().Final < final+30 || s.Info().Final > final+50 || s.Counters().MissedInputs > 0 {
+	s.run(time.Second)
+	if s.Info().Final < final+30 || s.Info().Final > final+50 || s.Counters().MissedInputs > 0 {
 		t.Errorf("afterwards: tick %d, was %d; %+v", s.Info().Final, final, s.Counters())
 	}
 }

@@ -98,7 +98,8 @@ func (r *Room) Seat(now time.Duration, p instep.Player, proven bool) (link.Claim
 	case s == nil && r.Spec.Roster != nil:
 		return link.Claims{}, ErrNotInvited
 	case s == nil:
-		if s, known = r.freeSeat(), false; s == nil {
+		s, known = r.freeSeat(), false
+		if s == nil {
 			return link.Claims{}, ErrFull
 		}
 	}
@@ -117,7 +118,8 @@ func (r *Room) Seat(now time.Duration, p instep.Player, proven bool) (link.Claim
 // Spectate returns the claims for a spectator's ticket, less their expiry. Its
 // delay is the match's or the one asked for, whichever is longer.
 func (r *Room) Spectate(delay time.Duration) (link.Claims, error) {
-	switch delay = r.delayFor(delay); {
+	delay = r.delayFor(delay)
+	switch {
 	case delay > match.MaxDelay:
 		return link.Claims{}, fmt.Errorf("a spectator's delay is at most %v", match.MaxDelay)
 	case r.ending.outcome != nil:
@@ -177,11 +179,13 @@ func (r *Room) HasFreeSeat() bool {
 // Kick removes a seat's player, whose tickets and ID are refused while the seat
 // goes to nobody else. It reports false if the seat has no player.
 func (r *Room) Kick(now time.Duration, seat instep.Seat) bool {
-	if r.now = now; int(seat) >= len(r.seats) || r.seats[seat].Player.ID == "" {
+	r.now = now
+	if int(seat) >= len(r.seats) || r.seats[seat].Player.ID == "" {
 		return false
 	}
 	s := &r.seats[seat]
-	if s.Kicked = true; s.peer != nil {
+	s.Kicked = true
+	if s.peer != nil {
 		r.dismiss(s.peer, link.Kicked)
 	}
 	r.vacate(s)

@@ -21,7 +21,8 @@ func TestLatePacketOfAnOlderHandshakeDoesNotTakeTheSeatBack(t *testing.T) {
 	newer := s.connect(claims)
 
 	older.mute = false
-	if s.run(time.Second); newer.closed() != 0 || len(older.heard) > 0 {
+	s.run(time.Second)
+	if newer.closed() != 0 || len(older.heard) > 0 {
 		t.Errorf("the newer connection was told %v, and the older one %v", newer.closed(), older.heard)
 	}
 }
@@ -32,7 +33,8 @@ func TestJoiningAgainEarnsNoMorePause(t *testing.T) {
 	for i, granted := range []bool{true, false} {
 		p := s.play("a")
 		p.tell(&wire.Pause{On: true})
-		if s.run(time.Second); s.Info().Paused != granted {
+		s.run(time.Second)
+		if s.Info().Paused != granted {
 			t.Fatalf("visit %d: paused is %v", i+1, s.Info().Paused)
 		}
 		s.run(2 * time.Second)
@@ -48,7 +50,8 @@ func TestDismissedConnectionCannotLinger(t *testing.T) {
 	s.Kick(s.now, p.seat())
 	s.Send = func(link.Addr, []byte) {}        // so that it never acknowledges the Close
 	p.script = func() { p.conn.Datagram(nil) } // which is malformed
-	if s.run(5 * time.Second); s.Counters().Drops[link.Unknown] == 0 {
+	s.run(5 * time.Second)
+	if s.Counters().Drops[link.Unknown] == 0 {
 		t.Error("the room still has the connection")
 	}
 }

@@ -53,12 +53,14 @@ var game = instep.Game[gallery, move]{
 	Step: func(s *gallery, f *instep.Frame[move]) {
 		for i, in := range f.Inputs {
 			p := &s.Players[i]
-			if p.X += int32(in.By); in.Fire && f.Tick%30 == 0 {
+			p.X += int32(in.By)
+			if in.Fire && f.Tick%30 == 0 {
 				p.Hits++
 				f.Emit(instep.Event{Kind: eventHit, Subject: instep.ID(i)})
 			}
 		}
-		if s.Hand, s.Deck = s.Deck, s.Rand.Uint64(); s.Hand%4 == 0 {
+		s.Hand, s.Deck = s.Deck, s.Rand.Uint64()
+		if s.Hand%4 == 0 {
 			f.Emit(instep.Event{Kind: eventDraw, Value: int64(s.Hand)})
 		}
 	},
@@ -151,7 +153,8 @@ func peopledStage(t testing.TB, mode instep.Mode, simulate match.Simulate, spec 
 func (s *stage) send(to link.Addr, packet []byte) { s.puppets[to.Via].receive(packet) }
 
 func (s *stage) step() {
-	if s.now += beat; s.world != nil {
+	s.now += beat
+	if s.world != nil {
 		s.world.RunFor(beat)
 	}
 	for _, p := range s.puppets {

@@ -26,11 +26,13 @@ func TestHiddenDataNeverLeavesTheServer(t *testing.T) {
 		s.connect(must(s.Spectate(time.Second)))
 		s.run(2 * time.Second)
 		other.tell(&wire.Sums{First: other.got.Tick, Sums: []byte{0, 0}}) // fishes for a repair
-		if s.run(2 * time.Second); len(heard[*wire.Repair](other)) != 1 {
+		s.run(2 * time.Second)
+		if len(heard[*wire.Repair](other)) != 1 {
 			t.Fatal("there was no repair")
 		}
 		for i, p := range s.puppets {
-			if plain[i] = p.plain; p.got.Tick < 60 {
+			plain[i] = p.plain
+			if p.got.Tick < 60 {
 				t.Fatalf("puppet %d has had views only to tick %d", i, p.got.Tick)
 			}
 		}

@@ -93,7 +93,8 @@ func TestAPaddedStateIsNotKeptAsEvidence(t *testing.T) {
 		s.run(time.Second)
 		cheat.tell(&wire.Sums{First: s.Info().Final, Sums: []byte{0, 0}})
 		answer(cheat, func(*wire.Repair) { cheat.tell(&wire.Report{Packed: make([]byte, size)}) })
-		if s.until("the evidence", func() bool { return len(evidence) > 0 }); len(evidence[0].Theirs) != kept {
+		s.until("the evidence", func() bool { return len(evidence) > 0 })
+		if len(evidence[0].Theirs) != kept {
 			t.Errorf("of %d bytes, %d were kept", size, len(evidence[0].Theirs))
 		}
 	}
@@ -103,7 +104,8 @@ func TestFalseResultIsOutvoted(t *testing.T) {
 	everywhere(t, nil, func(t *testing.T, s *stage, cheat *puppet) {
 		s.run(time.Second)
 		cheat.tell(&wire.Done{Tick: s.Info().Final, Hash: 1, Result: []byte("I won")})
-		if s.finish(); s.Outcome().Tick != s.Spec.Length || len(s.Outcome().Result) > 0 {
+		s.finish()
+		if s.Outcome().Tick != s.Spec.Length || len(s.Outcome().Result) > 0 {
 			t.Errorf("the outcome is %+v", s.Outcome())
 		}
 	})
@@ -119,7 +121,8 @@ func TestAnInputOutOfRangeIsClampedAlikeEverywhere(t *testing.T) {
 		s.run(time.Second)
 		x := func() int32 { return (*gallery)(s.final().Ptr).Players[cheat.seat()].X }
 		was, from := x(), len(s.frames)
-		if s.finish(); int(x()-was) != 200*(len(s.frames)-from) {
+		s.finish()
+		if int(x()-was) != 200*(len(s.frames)-from) {
 			t.Errorf("it moved %d in %d ticks, at 200 a tick at most", x()-was, len(s.frames)-from)
 		}
 	})
@@ -154,7 +157,8 @@ func TestInputForTheFarFutureIsRefused(t *testing.T) {
 		cheat.input(cheat.tick()+rate.Ceil(wire.MaxAhead)+3, 99, 0)
 		cheat.input(1<<32, 99, 0)
 		cheat.last = last
-		if s.run(time.Second); s.Counters().RefusedInputs != 2 {
+		s.run(time.Second)
+		if s.Counters().RefusedInputs != 2 {
 			t.Errorf("%d inputs were refused, want 2", s.Counters().RefusedInputs)
 		}
 		s.finish()
@@ -170,7 +174,8 @@ func TestAFreezeDoesNotMakeTheFarFutureNear(t *testing.T) {
 	cheat.input(cheat.tick()+rate.Ceil(freeze), 1, 0)
 	cheat.conn.Flush(&s.scratch, s.now, func(_ link.Addr, packet []byte) { s.Receive(s.now+freeze, cheat.addr, packet) })
 	s.now, cheat.mute = s.now+freeze, true
-	if s.run(time.Second); s.Outcome() != nil || s.Counters().RefusedInputs != 1 {
+	s.run(time.Second)
+	if s.Outcome() != nil || s.Counters().RefusedInputs != 1 {
 		t.Errorf("%d inputs were refused; outcome %+v", s.Counters().RefusedInputs, s.Outcome())
 	}
 }
@@ -207,7 +212,8 @@ func (s *stage) wantOnlyMove(seat instep.Seat, from instep.Tick, by int) {
 func TestInputsForAnotherSeatGoNowhere(t *testing.T) {
 	everywhere(t, nil, func(t *testing.T, s *stage, cheat *puppet) {
 		stolen := cheat.claims
-		if stolen.Seat = 0; s.dial(stolen).refusal != link.SeatLost {
+		stolen.Seat = 0
+		if s.dial(stolen).refusal != link.SeatLost {
 			t.Error("the cheat's grant is good for seat 0")
 		}
 		spectator := s.connect(must(s.Spectate(0)))
@@ -262,7 +268,8 @@ func TestUnaskedLargeMessageEndsTheConnection(t *testing.T) {
 	s := emptyStage(t, instep.Rollback, match.Off)
 	cheat := s.play("cheat")
 	cheat.tell(&wire.Offer{Packed: make([]byte, 1<<20)})
-	if s.run(100 * ms); cheat.closed() != link.Busy || s.Counters().Drops[link.Malformed] != 1 {
+	s.run(100 * ms)
+	if cheat.closed() != link.Busy || s.Counters().Drops[link.Malformed] != 1 {
 		t.Errorf("told %v; counters %+v", cheat.closed(), s.Counters())
 	}
 }
@@ -291,7 +298,8 @@ func FuzzHostileClient(f *testing.F) {
 		s.run(time.Second)
 		for range 100 {
 			b, size, _ := link.SplitMessage(script, link.MaxDatagram)
-			if script = script[size:]; len(b) == 0 {
+			script = script[size:]
+			if len(b) == 0 {
 				break
 			}
 			switch p := &cheats[b[0]>>2&1]; b[0] & 3 {

@@ -66,7 +66,8 @@ func (r *Room) stream(p *peer) {
 	slot := func(tick instep.Tick) instep.Tick { return tick * instep.Tick(r.stateRate(p)) / instep.Tick(r.rate) }
 	switch {
 	case t.mend != nil:
-		if r.restartTap(t, t.mend); p.seat.repair != nil {
+		r.restartTap(t, t.mend)
+		if p.seat.repair != nil {
 			p.seat.repair.request = t.whole
 		}
 		t.mend = nil
@@ -95,8 +96,11 @@ func (r *Room) openTap(p *peer) bool {
 	var f *feed
 	if p.seat != nil {
 		f = newFeed(p.seat.Seat, r.referee)
-	} else if f = p.audience.feed; f == nil || !r.mayStart(p) {
-		return false
+	} else {
+		f = p.audience.feed
+		if f == nil || !r.mayStart(p) {
+			return false
+		}
 	}
 	budget := float64(r.Spec.StateBudget)
 	p.tap = &tap{feed: f, budget: link.Bucket{Rate: budget, Burst: budget / 20}}
@@ -168,7 +172,8 @@ func (r *Room) checkView(p *peer, tick instep.Tick, sum uint16) {
 		r.endRepair(s, &wire.Report{})
 		p.checks.right = t.feed.referee.Head()
 	default:
-		if r.accuse(s, tick, sum); s.repair != nil {
+		r.accuse(s, tick, sum)
+		if s.repair != nil {
 			t.mend = v
 			r.wake()
 		}

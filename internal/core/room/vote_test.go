@@ -56,7 +56,8 @@ func TestSimulationOverrulesAColludingMajority(t *testing.T) {
 func TestColludersCannotHaveAnHonestSeatKickedFromAnOnDemandMatch(t *testing.T) {
 	s := peopledStage(t, instep.Rollback, match.OnDemand, func(s *match.Spec) { s.Seats, s.MaxRepairs, s.KickFlagged = 7, 0, true })
 	cheats := s.gang("w", "x", "y", "z")
-	if s.finish(); cheats[0].closed() != link.Kicked {
+	s.finish()
+	if cheats[0].closed() != link.Kicked {
 		t.Errorf("a cheat was told %v", cheats[0].closed())
 	}
 }
@@ -68,7 +69,8 @@ func TestColludersCannotEndAnOnDemandMatch(t *testing.T) {
 	for _, p := range cheats {
 		p.tell(&wire.Done{Tick: s.Info().Final, Hash: 1, Result: []byte("we won")})
 	}
-	if s.finish(); s.Outcome().Tick != s.Spec.Length {
+	s.finish()
+	if s.Outcome().Tick != s.Spec.Length {
 		t.Errorf("the outcome is %+v", s.Outcome())
 	}
 }
@@ -81,7 +83,8 @@ func TestColludersCannotEndAnOnDemandMatchWhileTheOtherPlayerIsCutOff(t *testing
 	for _, p := range cheats {
 		p.tell(&wire.Done{Tick: 20, Hash: 1, Result: []byte("we won")})
 	}
-	if s.until("the end", func() bool { return s.Outcome() != nil }); s.Outcome().Tick != 300 || len(s.Outcome().Result) > 0 {
+	s.until("the end", func() bool { return s.Outcome() != nil })
+	if s.Outcome().Tick != 300 || len(s.Outcome().Result) > 0 {
 		t.Errorf("the outcome is %+v", s.Outcome())
 	}
 }
@@ -90,7 +93,8 @@ func TestColludersCannotEndAnOnDemandMatchWhileTheOtherPlayerIsCutOff(t *testing
 func TestAnEarlyFalseResultDoesNotBeatTheOthersToTheEnd(t *testing.T) {
 	s := peopledStage(t, instep.Rollback, match.Off, func(s *match.Spec) { s.Length = 450 })
 	s.play("cheat").tell(&wire.Done{Tick: s.Info().Final, Hash: 1, Result: []byte("I won")})
-	if s.finish(); s.Outcome().Tick != 450 {
+	s.finish()
+	if s.Outcome().Tick != 450 {
 		t.Errorf("the outcome is %+v", s.Outcome())
 	}
 }
@@ -103,7 +107,8 @@ func TestAFalseResultInAPauseAtTheStartEndsNothing(t *testing.T) {
 	s.until("the countdown", func() bool { return s.Info().Started })
 	cheat.tell(&wire.Pause{On: true})
 	cheat.tell(&wire.Done{Result: []byte("I won")})
-	if s.run(20 * time.Second); s.Info().Final != 0 || s.Outcome() != nil {
+	s.run(20 * time.Second)
+	if s.Info().Final != 0 || s.Outcome() != nil {
 		t.Errorf("at tick %d the outcome is %+v", s.Info().Final, s.Outcome())
 	}
 }
@@ -114,10 +119,12 @@ func TestAMatchThatHasRunItsLengthEndsWithoutThoseWhoNeverVote(t *testing.T) {
 	s.play("silent")
 	s.until("the last tick", func() bool { return s.Info().Final == 60 })
 	voter.tell(&wire.Done{Tick: 60, Result: []byte("a draw")})
-	if s.run(9 * time.Second); s.Outcome() != nil {
+	s.run(9 * time.Second)
+	if s.Outcome() != nil {
 		t.Errorf("it did not wait: %+v", s.Outcome())
 	}
-	if s.run(2 * time.Second); s.Outcome() == nil || string(s.Outcome().Result) != "a draw" {
+	s.run(2 * time.Second)
+	if s.Outcome() == nil || string(s.Outcome().Result) != "a draw" {
 		t.Errorf("the outcome is %+v", s.Outcome())
 	}
 }

@@ -100,13 +100,15 @@ func TestFinalTicksAreThoseOfAPlainRerun(t *testing.T) {
 				m := b.Confirm()
 				hashes, events = append(hashes, game.State.Hash(m.State)), events+len(m.Events)
 			}
-			if b.Forget(final, 3); b.First() != max(0, final-3) {
+			b.Forget(final, 3)
+			if b.First() != max(0, final-3) {
 				t.Fatalf("holds ticks from %d at final tick %d", b.First(), final)
 			}
 		}
 		run, err := NewRerun(game, setup, match.Snapshot{}, b.blocks(0))
 		for tick := 1; err == nil && tick < len(hashes); tick++ {
-			if err = run.To(instep.Tick(tick)); game.State.Hash(run.State) != hashes[tick] {
+			err = run.To(instep.Tick(tick))
+			if game.State.Hash(run.State) != hashes[tick] {
 				t.Fatalf("tick %d differs", tick)
 			}
 		}
@@ -121,10 +123,12 @@ func TestOnlyAWrongGuessRewinds(t *testing.T) {
 	b.play(0, 1, 1, 1, 1)
 	b.play(1, 2, 2)
 	b.follow(0, 4)
-	if b.play(1, 2); b.follow(0, 4) != 0 {
+	b.play(1, 2)
+	if b.follow(0, 4) != 0 {
 		t.Error("a right guess was undone")
 	}
-	if b.play(1, 1); b.follow(0, 4) != 1 || b.At(4).Frame[1].Input[0] != 1 {
+	b.play(1, 1)
+	if b.follow(0, 4) != 1 || b.At(4).Frame[1].Input[0] != 1 {
 		t.Errorf("after a wrong guess, tick 4 has %v", b.At(4).Frame)
 	}
 	if b.At(5) != nil || b.At(-1) != nil {
@@ -135,10 +139,12 @@ func TestOnlyAWrongGuessRewinds(t *testing.T) {
 func TestStopsAtTheEndUntilReset(t *testing.T) {
 	b := newTable()
 	b.play(0, 1, end)
-	if b.follow(0, 5); b.Head() != 2 || string(b.At(2).Result) != "done" {
+	b.follow(0, 5)
+	if b.Head() != 2 || string(b.At(2).Result) != "done" {
 		t.Fatalf("ran to tick %d", b.Head())
 	}
-	if b.Reset(7, b.At(2).State); b.First() != 7 || b.Head() != 7 || b.At(7).Ended {
+	b.Reset(7, b.At(2).State)
+	if b.First() != 7 || b.Head() != 7 || b.At(7).Ended {
 		t.Errorf("after a reset: ticks %d to %d, %+v", b.First(), b.Head(), b.At(7))
 	}
 }

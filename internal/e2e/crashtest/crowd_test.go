@@ -38,7 +38,8 @@ var game = func() instep.Game[arena.State, arena.Input] {
 	g := arena.Game
 	g.Seats = players + 1
 	g.Step = func(s *arena.State, f *instep.Frame[arena.Input]) {
-		if arena.Game.Step(s, f); f.Seats[players] == instep.Joined {
+		arena.Game.Step(s, f)
+		if f.Seats[players] == instep.Joined {
 			f.End([]byte("time"))
 		}
 	}
@@ -122,17 +123,20 @@ func (p *client) play(ctx context.Context, feed *trace.Feed) {
 		if !errors.Is(err, player.ErrInputFull) {
 			p.err = err
 		}
-		if p.mu.Unlock(); p.err != nil {
+		p.mu.Unlock()
+		if p.err != nil {
 			return
 		}
 	}
 }
 
 func (p *client) onFinal(f player.Final) {
-	if p.ticks++; !p.tickedAt.IsZero() {
+	p.ticks++
+	if !p.tickedAt.IsZero() {
 		p.pause = max(p.pause, time.Since(p.tickedAt))
 	}
-	if p.tickedAt = time.Now(); f.State != nil {
+	p.tickedAt = time.Now()
+	if f.State != nil {
 		sum := fingerprint(stateOf(f.State))
 		if was, again := p.finals[f.Tick]; again && was != sum {
 			p.changed++
@@ -163,7 +167,8 @@ func (c *crowd) await(what string, so func(*client) bool) {
 			if so(p) {
 				return
 			}
-			if done = false; p.err != nil || time.Since(began) > Patience {
+			done = false
+			if p.err != nil || time.Since(began) > Patience {
 				c.t.Fatalf("waiting for %v to %s: error %v, status %+v", p, what, p.err, p.session.Status())
 			}
 		})

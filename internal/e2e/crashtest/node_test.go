@@ -51,7 +51,8 @@ func newNode(t *testing.T, flags ...string) *node {
 		if n.process != nil {
 			n.kill()
 		}
-		if log.Close(); t.Failed() {
+		log.Close()
+		if t.Failed() {
 			said, _ := os.ReadFile(log.Name())
 			t.Logf("the log of %s:\n%s", n.url, said)
 		}

@@ -151,7 +151,8 @@ var sources = sync.OnceValue(func() map[string][]string {
 })
 
 func excerpt(code, ext string) error {
-	if code = bare(code); !slices.ContainsFunc(sources()[ext], func(source string) bool { return strings.Contains(source, code) }) {
+	code = bare(code)
+	if !slices.ContainsFunc(sources()[ext], func(source string) bool { return strings.Contains(source, code) }) {
 		return fmt.Errorf("no %s file has this code: copy it from one that a test compiles", ext)
 	}
 	return nil

@@ -50,7 +50,8 @@ func TestNothingPromisedHasGone(t *testing.T) {
 		}
 	}
 	for line := range strings.Lines(string(must(os.ReadFile(file)))) {
-		if line = strings.TrimSpace(line); !s[line] {
+		line = strings.TrimSpace(line)
+		if !s[line] {
 			t.Errorf("gone or changed: %s", line)
 		}
 	}
@@ -107,7 +108,8 @@ func (s surface) addReportKeys(t *testing.T) {
 
 	file := filepath.Join(t.TempDir(), "match.replay")
 	for _, args := range [][]string{{"instep", "sim", "--game", "arena", "--duration", "1s", "--record", file}, {"instep", "replay", "info", "--json", file}} {
-		if text.Reset(); command.Run(t.Context(), games, args, &text, &text) != 0 {
+		text.Reset()
+		if command.Run(t.Context(), games, args, &text, &text) != 0 {
 			t.Fatalf("%q: %s", args, &text)
 		}
 	}
@@ -212,10 +214,12 @@ func (s surface) addType(typ types.Type, owner string, seen map[types.Type]bool)
 	switch typ := types.Unalias(typ).(type) {
 	case *types.Named:
 		from := typ.Obj().Pkg()
-		if typ = typ.Origin(); seen[typ] || from == nil || !strings.HasPrefix(from.Path(), module) {
+		typ = typ.Origin()
+		if seen[typ] || from == nil || !strings.HasPrefix(from.Path(), module) {
 			return
 		}
-		if seen[typ] = true; strings.Contains(from.Path(), "/internal/") {
+		seen[typ] = true
+		if strings.Contains(from.Path(), "/internal/") {
 			owner = from.Name() + "." + typ.Obj().Name()
 		}
 		for m := range typ.Methods() {

@@ -52,7 +52,8 @@ func Join(ctx context.Context, url, storage string, r *rules.Rules, req Request)
 		config: session.Config{Config: player.Config{Rules: r}, Ticket: ticket, SnapshotDir: storage, Transport: req.Transport},
 		input:  r.Input.New(),
 	}
-	if l.Session, err = session.Open(l.config); err != nil {
+	l.Session, err = session.Open(l.config)
+	if err != nil {
 		return nil, err
 	}
 	return l, nil

@@ -32,7 +32,8 @@ func (s *Screen) State(state *schema.State) []byte {
 // Points returns the position fields of a state, which may be nil, as the
 // page's readPoints takes them.
 func (s *Screen) Points(state *schema.State) []byte {
-	if s.points = s.points[:0]; state != nil {
+	s.points = s.points[:0]
+	if state != nil {
 		s.points = s.blender.Positions(s.points, state)
 	}
 	s.bytes = appendPoints(s.bytes[:0], s.points)

@@ -78,7 +78,8 @@ type temper struct{ changes, time float64 }
 // note takes one tick of a hold. Both sums fade over a quarter of a minute.
 func (m *temper) note(changed bool, pace float64) {
 	keep := 1 - pace/500
-	if m.changes, m.time = m.changes*keep, m.time*keep+pace; changed {
+	m.changes, m.time = m.changes*keep, m.time*keep+pace
+	if changed {
 		m.changes++
 	}
 }
@@ -132,7 +133,8 @@ func (t *track) move(v int64) moment {
 	if t.held < 20 {
 		t.tempers[t.side()].note(v != t.value, t.pace)
 	}
-	if t.held += t.pace; v != t.value {
+	t.held += t.pace
+	if v != t.value {
 		t.value, t.before, t.held, t.steps = v, t.value, t.pace, min(t.steps+1, 50)
 		t.step += (math.Abs(back) - t.step) / t.steps
 	}

@@ -56,12 +56,14 @@ func Explain(w io.Writer, r *rules.Rules, b *record.Bundle, limit int, ticks ins
 func explainStates(w io.Writer, r *rules.Rules, b *record.Bundle, limit int) (err error) {
 	var theirs, ours *schema.State
 	if len(b.Theirs) > 0 {
-		if theirs, err = snapshot.Load(r.State, b.Theirs); err != nil {
+		theirs, err = snapshot.Load(r.State, b.Theirs)
+		if err != nil {
 			fmt.Fprintf(w, "The client sent a state that cannot be read: %v\n", err)
 		}
 	}
 	if len(b.Ours) > 0 {
-		if ours, err = snapshot.Load(r.State, b.Ours); err != nil {
+		ours, err = snapshot.Load(r.State, b.Ours)
+		if err != nil {
 			return fmt.Errorf("the match's state: %w", err)
 		}
 	}

@@ -61,7 +61,8 @@ func Stays(f *record.File, withInputs bool) ([]*Stay, error) {
 			if s == nil || e.Presence == instep.Empty {
 				continue
 			}
-			if s.Last = tick; e.Age > 0 {
+			s.Last = tick
+			if e.Age > 0 {
 				s.Missing++
 			} else if withInputs && e.Presence != instep.Left {
 				s.Inputs = append(s.Inputs, append([]byte{}, e.Input...))

@@ -138,7 +138,8 @@ func (p *Player) keyAfter(from matchlog.Key) matchlog.Key {
 	}
 	var key matchlog.Key
 	if w, err := matchlog.Reopen(spec.Seats, from, log[:size]); err == nil {
-		if w.Key(&key); key.Horizon <= p.Tick {
+		w.Key(&key)
+		if key.Horizon <= p.Tick {
 			return key
 		}
 	}

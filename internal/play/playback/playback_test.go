@@ -109,7 +109,8 @@ func TestEveryKindOfMatchPlaysBack(t *testing.T) {
 		check(t, p.Seek(end)) // on a relay this makes the seek points
 		for tick := instep.Tick(end - 1); tick >= 0; tick -= 7 {
 			steps = 0
-			if check(t, p.Seek(tick)); *(*race)(p.State.Ptr) != r.states[tick] || steps > 2*rate*int(record.SeekEvery/second) {
+			check(t, p.Seek(tick))
+			if *(*race)(p.State.Ptr) != r.states[tick] || steps > 2*rate*int(record.SeekEvery/second) {
 				t.Fatalf("tick %d took %d steps, to %v; want %v", tick, steps, *(*race)(p.State.Ptr), r.states[tick])
 			}
 		}

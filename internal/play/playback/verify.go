@@ -47,8 +47,10 @@ func Verify(ctx context.Context, r *rules.Rules, f *record.File) (v Verified, er
 			}
 			right = run.Tick
 		}
-		if more = run.Tick < f.Last; more {
-			if more, err = run.Next(); err != nil {
+		more = run.Tick < f.Last
+		if more {
+			more, err = run.Next()
+			if err != nil {
 				return v, fmt.Errorf("at tick %d: %w", run.Tick, err)
 			}
 		}

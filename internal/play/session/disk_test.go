@@ -66,7 +66,8 @@ func TestTheClockSurvivesBeingSet(t *testing.T) {
 		{-time.Hour, 26 * time.Millisecond}, {time.Hour, 42 * time.Millisecond}, {-time.Millisecond, 42 * time.Millisecond},
 	} {
 		caller, real = caller.Add(step.caller), real.Add(16*time.Millisecond)
-		if c.advance(caller, real); c.now != step.want {
+		c.advance(caller, real)
+		if c.now != step.want {
 			t.Errorf("after step %d it is %v, want %v", i, c.now, step.want)
 		}
 	}

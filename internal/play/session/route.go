@@ -90,7 +90,8 @@ func (s *Session) heal() error {
 func (s *Session) located(at match.Addresses, took time.Duration, err error) {
 	r, now := &s.route, s.clock.now
 	r.searching, r.next = false, now+backOff(now-r.down)
-	switch r.gone = nil; {
+	r.gone = nil
+	switch {
 	case errors.Is(err, player.ErrMatchOver):
 		r.gone = player.ErrMatchOver
 	case errors.Is(err, ErrNoMatch):
@@ -100,7 +101,8 @@ func (s *Session) located(at match.Addresses, took time.Duration, err error) {
 	}
 	transport, silence := r.transports[r.current], now-max(r.heard, r.tried)
 	back, moved := !r.answering, transport.Address(at) != r.address
-	if r.answering = err == nil; r.answering {
+	r.answering = err == nil
+	if r.answering {
 		if len(at.URLs) == 0 {
 			at.URLs = r.at.URLs
 		}
@@ -160,7 +162,8 @@ func (s *Session) open(life context.Context, timeout time.Duration, t dial.Trans
 
 func (s *Session) adopt(transport int, at match.Addresses, conn dial.Conn, hangUp context.CancelFunc) {
 	r := &s.route
-	if r.searching = false; r.conn != nil {
+	r.searching = false
+	if r.conn != nil {
 		if s.connected() { // the old one came back first
 			hangUp()
 			return

@@ -125,8 +125,11 @@ func (s *Session) Update(now time.Time, input unsafe.Pointer) error {
 	err := s.Player.Update(s.clock.now, input)
 	if err == nil || errors.Is(err, player.ErrInputFull) {
 		s.err = s.heal()
-	} else if s.err = err; errors.Is(err, player.ErrUnreachable) && s.route.problem != nil {
-		s.err = fmt.Errorf("%w: %w", err, s.route.problem)
+	} else {
+		s.err = err
+		if errors.Is(err, player.ErrUnreachable) && s.route.problem != nil {
+			s.err = fmt.Errorf("%w: %w", err, s.route.problem)
+		}
 	}
 	if s.snapshotDir != "" && (errors.Is(s.err, player.ErrMatchOver) || errors.Is(s.err, player.ErrKicked)) {
 		s.workers.Go(func() { forgetTicket(s.snapshotDir) })

@@ -146,7 +146,8 @@ func TestEachPressIsFedOnceAtAnyFrameRate(t *testing.T) {
 		var orders []uint8
 		for now := time.Duration(0); now < 990*time.Millisecond; now += time.Second / fps {
 			in := (*input)(feed.Next(time.Hour+now, nil))
-			if orders = append(orders, in.Orders...); in.Jump {
+			orders = append(orders, in.Orders...)
+			if in.Jump {
 				jumps++
 			}
 			if in.Move != 7 {

@@ -107,7 +107,8 @@ func (p *Peak) Add(now, delay time.Duration) {
 		copy(p.worst[1:], p.worst[:])
 		p.worst[0], p.since, p.seconds = delay, now, min(p.seconds+1, len(p.worst))
 	}
-	if p.worst[0] = max(p.worst[0], delay); p.seconds == 1 {
+	p.worst[0] = max(p.worst[0], delay)
+	if p.seconds == 1 {
 		p.peak = p.worst[0]
 		return
 	}

@@ -45,7 +45,8 @@ func TestDriftingClockIsSteeredGentlyForAnHour(t *testing.T) {
 
 func TestMatchTimeRunsOnOnlySoFar(t *testing.T) {
 	var s Sync
-	if s.Observe(0, 0, Reading{}); s.Known() {
+	s.Observe(0, 0, Reading{})
+	if s.Known() {
 		t.Error("known without a round trip")
 	}
 	s.Observe(time.Second, 100*ms, Reading{Steady: 5 * time.Second, Match: 2 * time.Second, Running: true})
@@ -68,7 +69,8 @@ func TestPeakForgetsASpikeButNotAHabit(t *testing.T) {
 			t.Error("no guess before a sample")
 		}
 		for second := range 17 {
-			if p.Add(time.Duration(second)*time.Second, 10*ms); second%every == 0 {
+			p.Add(time.Duration(second)*time.Second, 10*ms)
+			if second%every == 0 {
 				p.Add(time.Duration(second)*time.Second, 90*ms)
 			}
 		}
@@ -99,7 +101,8 @@ func TestPlayoutSlowsStopsAndDrains(t *testing.T) {
 			edge = 2 * time.Second
 		}
 		before := p.At
-		if p.Advance(frame, now-delay, edge, 30*ms); p.At < before || p.At > edge || before > 0 && p.At-before > frame*6/5 {
+		p.Advance(frame, now-delay, edge, 30*ms)
+		if p.At < before || p.At > edge || before > 0 && p.At-before > frame*6/5 {
 			t.Fatalf("at %v it went from %v to %v, with data up to %v", now, before, p.At, edge)
 		}
 		slowed = slowed || p.At < edge && p.At-before <= frame*2/3

@@ -68,7 +68,8 @@ func readAck(b []byte, sent uint64) (w window, hold time.Duration, rest []byte, 
 		return w, 0, nil, false
 	}
 	head := uint32(binary.LittleEndian.Uint16(b)) | uint32(b[2])<<16
-	if b = b[3:]; head&1 == 0 {
+	b = b[3:]
+	if head&1 == 0 {
 		return w, 0, b, true
 	}
 	back := (sent - uint64(head>>1)) % (1 << ackBits)

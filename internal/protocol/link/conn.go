@@ -127,7 +127,8 @@ func (c *Conn) Open(s *Scratch, now time.Duration, from Addr, packet []byte) (a 
 	if !ok {
 		return a, Malformed
 	}
-	if a.Newest = n > c.seen.newest; a.Newest {
+	a.Newest = n > c.seen.newest
+	if a.Newest {
 		c.path.saw(from, n, len(packet))
 	}
 	c.seen.add(n)
@@ -179,8 +180,10 @@ func (c *Conn) readFrames(s *Scratch, from Addr, b []byte) (kept bool, err error
 			return false, Malformed
 		}
 		kind, size, offset := head&7, head>>3, uint64(0)
-		if b = b[n:]; kind == frameLive || kind == frameControl {
-			if offset, n = binary.Uvarint(b); n <= 0 || offset >= 1<<62 {
+		b = b[n:]
+		if kind == frameLive || kind == frameControl {
+			offset, n = binary.Uvarint(b)
+			if n <= 0 || offset >= 1<<62 {
 				return false, Malformed
 			}
 			b = b[n:]

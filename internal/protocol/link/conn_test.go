@@ -39,7 +39,8 @@ func TestAckRoundTrip(t *testing.T) {
 		hold := time.Duration(rapid.IntRange(0, 300).Draw(t, "hold")) * time.Millisecond
 		sent := w.newest + rapid.Uint64Range(0, 1<<ackBits-1).Draw(t, "since")
 		got, held, rest, ok := readAck(append(appendAck(nil, w, hold), 9), sent)
-		if w.bits &= 1<<33 - 1; !ok || got != w || held != min(hold, noHold*time.Millisecond) || !bytes.Equal(rest, []byte{9}) {
+		w.bits &= 1<<33 - 1
+		if !ok || got != w || held != min(hold, noHold*time.Millisecond) || !bytes.Equal(rest, []byte{9}) {
 			t.Fatalf("got %+v, %v, %x, %v; want %+v, %v", got, held, rest, ok, w, hold)
 		}
 	})
@@ -144,11 +145,13 @@ func TestAddressChangeLosesNothing(t *testing.T) {
 		want = append(want, byte(i))
 		p.client.Live.Out.Tape().Append(want[i:])
 		p.server.Live.Out.Tape().Append(want[i:])
-		if p.step(); i == 80 && p.server.Addr() != elsewhere {
+		p.step()
+		if i == 80 && p.server.Addr() != elsewhere {
 			t.Error("the server has not followed after 300 ms")
 		}
 	}
-	if p.run(time.Second); !bytes.Equal(p.server.Live.In.Bytes(), want) || !bytes.Equal(p.client.Live.In.Bytes(), want) {
+	p.run(time.Second)
+	if !bytes.Equal(p.server.Live.In.Bytes(), want) || !bytes.Equal(p.client.Live.In.Bytes(), want) {
 		t.Errorf("the server has %d bytes and the client %d, want 200", len(p.server.Live.In.Bytes()), len(p.client.Live.In.Bytes()))
 	}
 }

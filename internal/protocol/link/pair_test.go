@@ -91,7 +91,8 @@ func (p *pair) flush(c *Conn) {
 		}
 		f := flight{to: p.server, from: p.clientAt, packet: slices.Clone(packet)}
 		if c == p.server {
-			if f.to, f.from = p.client, (Addr{}); to != p.clientAt {
+			f.to, f.from = p.client, (Addr{})
+			if to != p.clientAt {
 				return
 			}
 		}

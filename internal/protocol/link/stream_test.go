@@ -21,7 +21,8 @@ func TestStreamsComeWholeThroughAnyNetwork(t *testing.T) {
 
 		unseen := map[string]int{}
 		p.onDatagram = func(d []byte) {
-			if unseen[string(d)]--; unseen[string(d)] < 0 {
+			unseen[string(d)]--
+			if unseen[string(d)] < 0 {
 				t.Fatalf("datagram %x was not sent, or came twice", d)
 			}
 		}
@@ -85,7 +86,8 @@ func TestQuietPeerGetsOnlyHeartbeats(t *testing.T) {
 	p.server.Live.Out.Tape().Append(make([]byte, 1<<20))
 	p.run(2 * time.Second)
 	before := p.server.Sent.Bytes
-	if p.run(time.Second); p.server.Sent.Bytes-before != 10*Overhead {
+	p.run(time.Second)
+	if p.server.Sent.Bytes-before != 10*Overhead {
 		t.Errorf("sent %d bytes in a second, want %d", p.server.Sent.Bytes-before, 10*Overhead)
 	}
 }
@@ -110,12 +112,14 @@ func TestSharedTape(t *testing.T) {
 	tape.Append([]byte("before|shown|held"))
 	out.Follow(tape, 1007)
 	out.Allow(1012)
-	if p.run(time.Second); string(p.client.Live.In.Bytes()) != "shown" || out.Acked() != 1012 || tape.Start() != 1000 {
+	p.run(time.Second)
+	if string(p.client.Live.In.Bytes()) != "shown" || out.Acked() != 1012 || tape.Start() != 1000 {
 		t.Fatalf("got %q, acknowledged to %d, tape from %d", p.client.Live.In.Bytes(), out.Acked(), tape.Start())
 	}
 	tape.Cut(1014)
 	out.Allow(tape.End())
-	if p.run(time.Second); !out.Lost() || string(p.client.Live.In.Bytes()) != "shown" {
+	p.run(time.Second)
+	if !out.Lost() || string(p.client.Live.In.Bytes()) != "shown" {
 		t.Errorf("after a cut: lost is %v, and the client has %q", out.Lost(), p.client.Live.In.Bytes())
 	}
 }
@@ -136,7 +140,8 @@ func TestReceiverJoinsAnySegments(t *testing.T) {
 			for i := from; i < min(to, len(got)+r.Limit); i++ {
 				have[i] = true
 			}
-			if got = drain(got, &r); !bytes.HasPrefix(want, got) || have[len(got)] {
+			got = drain(got, &r)
+			if !bytes.HasPrefix(want, got) || have[len(got)] {
 				t.Fatalf("got %x of %x", got, want)
 			}
 		}

@@ -62,7 +62,8 @@ func (l *Lane) skipTo(tick instep.Tick) {
 	if tick <= l.Next {
 		return
 	}
-	if l.Next = tick; l.Presence == instep.Joined {
+	l.Next = tick
+	if l.Presence == instep.Joined {
 		l.Presence = instep.Present
 	}
 }
@@ -120,7 +121,8 @@ func writeLanes(w *bits.Writer, final instep.Tick, lanes []Lane) {
 	for i := range lanes {
 		l := &lanes[i]
 		w.Uint(uint64(l.Next - final - 1))
-		if w.Bits(uint64(l.Presence), 2); l.Presence == instep.Empty {
+		w.Bits(uint64(l.Presence), 2)
+		if l.Presence == instep.Empty {
 			continue
 		}
 		w.Uint(uint64(l.Next - l.LastTick - 1))
@@ -138,16 +140,19 @@ func readLanes(b []byte, seats int) (final instep.Tick, lanes []Lane, err error)
 	}
 	var r bits.Reader
 	r.Reset(b)
-	if final = instep.Tick(r.Uint()); final < 0 || final >= 1<<48 {
+	final = instep.Tick(r.Uint())
+	if final < 0 || final >= 1<<48 {
 		r.Fail()
 	}
 	for i := range lanes {
 		l := &lanes[i]
 		l.Next = final + 1 + instep.Tick(r.Count(MaxReach))
-		if l.Presence = instep.Presence(r.Bits(2)); l.Presence == instep.Empty {
+		l.Presence = instep.Presence(r.Bits(2))
+		if l.Presence == instep.Empty {
 			continue
 		}
-		if l.LastTick = l.Next - 1 - instep.Tick(r.Uint()); l.LastTick < 0 || l.LastTick >= l.Next {
+		l.LastTick = l.Next - 1 - instep.Tick(r.Uint())
+		if l.LastTick < 0 || l.LastTick >= l.Next {
 			r.Fail()
 		}
 		l.last = r.Raw(nil, r.Count(schema.MaxInput))

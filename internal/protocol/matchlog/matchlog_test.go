@@ -128,7 +128,8 @@ func (s *story) check(t fataler, key Key, blocks []byte) {
 		}
 	}
 	for size := 0; len(blocks) > 0; blocks = blocks[size:] {
-		if size, err = r.ReadFrom(blocks); size == 0 {
+		size, err = r.ReadFrom(blocks)
+		if size == 0 {
 			t.Fatalf("after tick %d: %v", r.Final(), err)
 		}
 		for tick := max(r.First(), key.Horizon+1); tick <= r.Final(); tick++ {
@@ -169,7 +170,8 @@ func TestReopenGoesOnFromAnyKeyAndIgnoresACutBlock(t *testing.T) {
 		key := rapid.SampledFrom(s.keys).Draw(t, "key")
 		before := slices.Clone(s.Tape().Slice(0, key.Offset))
 		var err error
-		if s.Writer, err = Reopen(len(s.seats), key, slices.Concat(s.from(key.Offset), []byte{5, 1, 2})); err != nil {
+		s.Writer, err = Reopen(len(s.seats), key, slices.Concat(s.from(key.Offset), []byte{5, 1, 2}))
+		if err != nil {
 			t.Fatal(err)
 		}
 		s.tell(100)
@@ -186,7 +188,8 @@ func TestLargestOfEverything(t *testing.T) {
 		s.seats[seat].missing = rules.Entry{Presence: instep.Joined, Age: 1, Player: p}
 	}
 	var key Key
-	if s.Key(&key); len(key.Lanes) > MaxBlock {
+	s.Key(&key)
+	if len(key.Lanes) > MaxBlock {
 		t.Errorf("a key of %d bytes", len(key.Lanes))
 	}
 	for tick := instep.Tick(1); tick < 12; tick++ { // more than a block holds
@@ -250,7 +253,8 @@ func TestCursorStopsBetweenBlocks(t *testing.T) {
 		{ends[2].Offset, 299, ends[1]}, {ends[2].Offset, 2, ends[0]}, {0, 300, Cursor{}},
 	} {
 		var got Cursor
-		if got.Advance(w.Tape(), c.offset, c.last); got != c.want {
+		got.Advance(w.Tape(), c.offset, c.last)
+		if got != c.want {
 			t.Errorf("to offset %d and tick %d: %+v, want %+v", c.offset, c.last, got, c.want)
 		}
 	}
@@ -270,7 +274,8 @@ func FuzzLog(f *testing.F) {
 		}
 		// What could be read can be read on from, and every entry is sound.
 		var end Key
-		if w.Key(&end); end.Final < 1<<47 {
+		w.Key(&end)
+		if end.Final < 1<<47 {
 			if _, err := NewReader(3, end.Lanes); err != nil {
 				t.Fatalf("the key at the end: %v", err)
 			}

@@ -117,7 +117,8 @@ func (r *Reader) ReadFrom(log []byte) (size int, err error) {
 		}
 		ops := 1
 		if in.Bool() {
-			if ops = 0; in.Bool() {
+			ops = 0
+			if in.Bool() {
 				ops = 2 + in.Count(in.Left())
 			}
 		}
@@ -170,7 +171,8 @@ func (r *Reader) readOp(in *bits.Reader, seat int) {
 	}
 	if op < opSkip {
 		e := l.missing(l.Next)
-		if e.Age = 0; e.Presence == instep.Away {
+		e.Age = 0
+		if e.Presence == instep.Away {
 			e.Presence = instep.Present
 		}
 		r.put(seat, e)

@@ -37,7 +37,8 @@ func Reopen(seats int, key Key, blocks []byte) (*Writer, error) {
 	}
 	tape := link.NewTape(key.Offset)
 	for size := 1; size > 0; blocks = blocks[size:] {
-		if size, err = r.ReadFrom(blocks); err != nil {
+		size, err = r.ReadFrom(blocks)
+		if err != nil {
 			return nil, err
 		}
 		tape.Append(blocks[:size])
@@ -174,7 +175,8 @@ func (d *draft) moveTo(out *bits.Writer) {
 	}
 	n := d.Len()
 	b := d.Bytes()
-	if out.Raw(b[:n/8]); n%8 != 0 {
+	out.Raw(b[:n/8])
+	if n%8 != 0 {
 		out.Bits(uint64(b[n/8]), n%8)
 	}
 	d.Reset(b[:0])

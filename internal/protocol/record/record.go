@@ -89,7 +89,8 @@ func (b *Buffer) Log(blocks []byte) {
 func chunk(blocks []byte) int {
 	for n := 0; len(blocks) > logChunk; {
 		_, size, _ := link.SplitMessage(blocks[n:], matchlog.MaxBlock)
-		if n += size; size == 0 {
+		n += size
+		if size == 0 {
 			break
 		} else if n >= logChunk {
 			return n

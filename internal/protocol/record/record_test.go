@@ -64,7 +64,8 @@ func (s *scribe) play(ticks int) {
 		s.writer.Seal(tick)
 		blocks := tape.Slice(uint64(len(s.log)), tape.End())
 		s.Log(blocks)
-		if s.log = append(s.log, blocks...); tick%rate == 0 {
+		s.log = append(s.log, blocks...)
+		if tick%rate == 0 {
 			s.Checksum(tick, uint16(tick*7))
 		}
 	}
@@ -104,7 +105,8 @@ func TestAReplayIsItsJournalLessTheTicketsAndSomeSnapshots(t *testing.T) {
 		!reflect.DeepEqual(journal.SeekPoints, saved[:5]) || len(journal.Checksums) != 30 || journal.Checksums[2] != (Checksum{30, 210}) {
 		t.Errorf("the journal reads as %+v", journal)
 	}
-	if journal.SeekPoints = []match.Snapshot{saved[1], saved[3]}; !reflect.DeepEqual(replay, journal) {
+	journal.SeekPoints = []match.Snapshot{saved[1], saved[3]}
+	if !reflect.DeepEqual(replay, journal) {
 		t.Errorf("the replay reads as %+v", replay)
 	}
 	if bytes.Contains(s.compact(ending), []byte("holder")) {
@@ -205,7 +207,8 @@ var errFull = errors.New("full")
 
 func (m *meter) Write(b []byte) (int, error) {
 	m.largest = max(m.largest, len(b))
-	if m.room -= len(b); m.room < 0 {
+	m.room -= len(b)
+	if m.room < 0 {
 		return 0, errFull
 	}
 	return len(b), nil

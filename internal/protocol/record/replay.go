@@ -66,7 +66,8 @@ func Read(data []byte) (*File, error) {
 	case err != nil:
 		return nil, err
 	}
-	if f.Last = w.end.Final; w.ending != nil {
+	f.Last = w.end.Final
+	if w.ending != nil {
 		f.Outcome = &w.ending.Outcome
 		f.Whole = (w.sealed || w.endedAfterLog) && f.Last >= f.Outcome.Tick
 		f.Last = max(0, min(f.Last, f.Outcome.Tick))
@@ -113,13 +114,15 @@ func Compact(dst io.Writer, journal io.Reader, ending *Ending) error {
 		return err
 	}
 	c := compactor{dst: dst, journal: w}
-	if c.out.Header(w.Header); ending != nil {
+	c.out.Header(w.Header)
+	if ending != nil {
 		c.out.Ending(*ending)
 	}
 	pace, packTicks := SeekPace(), instep.Tick(w.Spec.TickRate*int(packTime/time.Second))
 	err = w.walk(visitor{
 		log: func(blocks []byte) error {
-			if c.log = append(c.log, blocks...); len(c.log) >= packBytes || w.end.Final-c.packed >= packTicks {
+			c.log = append(c.log, blocks...)
+			if len(c.log) >= packBytes || w.end.Final-c.packed >= packTicks {
 				c.flush()
 			}
 			return c.err
@@ -132,7 +135,8 @@ func Compact(dst io.Writer, journal io.Reader, ending *Ending) error {
 			}
 		},
 	})
-	if c.flush(); err == nil && ending != nil {
+	c.flush()
+	if err == nil && ending != nil {
 		c.out.add(kindLast)
 		c.flush()
 	}

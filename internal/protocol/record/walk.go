@@ -132,7 +132,8 @@ func (w *walker) decode(kind byte, body []byte) (err error) {
 		}
 		return w.Spec.Check()
 	case kindPackedLog:
-		if body, err = snapshot.Unpack(body); err != nil {
+		body, err = snapshot.Unpack(body)
+		if err != nil {
 			return errors.New("its log does not unpack to the size that it claims")
 		}
 		return w.decodeLog(body)
@@ -179,12 +180,14 @@ func (w *walker) decodeLog(blocks []byte) error {
 		block, size, _ := link.SplitMessage(rest, matchlog.MaxBlock)
 		var r bits.Reader
 		r.Reset(block)
-		if end.Final += instep.Tick(r.Count(matchlog.MaxReach)); size == 0 || r.Err() != nil {
+		end.Final += instep.Tick(r.Count(matchlog.MaxReach))
+		if size == 0 || r.Err() != nil {
 			return errors.New("it does not hold whole blocks of a log")
 		}
 		end.Offset, rest = end.Offset+uint64(size), rest[size:]
 	}
-	if w.end = end; w.log != nil {
+	w.end = end
+	if w.log != nil {
 		return w.log(blocks)
 	}
 	return nil

@@ -70,7 +70,8 @@ func (c *Coder) Decode(b []byte) (Message, error) {
 		c.decoded[kind] = reflect.New(reflect.TypeOf(kinds[kind]).Elem()).Interface().(Message)
 	}
 	c.reading, c.failed, c.in = true, false, b[1:]
-	if c.decoded[kind].code(c); c.failed {
+	c.decoded[kind].code(c)
+	if c.failed {
 		return nil, ErrMalformed
 	}
 	return c.decoded[kind], nil
@@ -106,7 +107,8 @@ func (c *Coder) count(v *uint32) { unsigned(c, v, 1<<32-1) }
 // millis codes a duration in whole milliseconds.
 func (c *Coder) millis(v *time.Duration) {
 	ms := v.Round(time.Millisecond).Milliseconds()
-	if signed(c, &ms, 1<<42); c.reading {
+	signed(c, &ms, 1<<42)
+	if c.reading {
 		*v = time.Duration(ms) * time.Millisecond
 	}
 }
@@ -122,7 +124,8 @@ func (c *Coder) flag(v *bool) {
 
 func (c *Coder) bytes(v *[]byte, limit int) {
 	n := len(*v)
-	switch unsigned(c, &n, uint64(limit)); {
+	unsigned(c, &n, uint64(limit))
+	switch {
 	case !c.reading:
 		c.out = append(c.out, *v...)
 	case n > len(c.in):
@@ -135,7 +138,8 @@ func (c *Coder) bytes(v *[]byte, limit int) {
 // text codes a string, of which a writer sends only the first limit bytes.
 func text[T ~string](c *Coder, v *T, limit int) {
 	b := []byte((*v)[:min(len(*v), limit)])
-	if c.bytes(&b, limit); c.reading {
+	c.bytes(&b, limit)
+	if c.reading {
 		*v = T(b)
 	}
 }

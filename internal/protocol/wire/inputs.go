@@ -63,7 +63,8 @@ func (s *InputStream) Write(t *link.Tape, in Input) {
 func (s *InputStream) Read(r *link.Receiver) (in Input, ok bool, err error) {
 	for b := r.Bytes(); len(b) > 0; b = r.Bytes() {
 		kind, size := b[0], 0
-		switch b = b[1:]; kind {
+		b = b[1:]
+		switch kind {
 		case recordTick, recordChain:
 			v, n := binary.Uvarint(b)
 			if n < 0 || v > 1<<32 {
@@ -80,7 +81,8 @@ func (s *InputStream) Read(r *link.Receiver) (in Input, ok bool, err error) {
 			continue
 		case recordWhole:
 			var data []byte
-			if data, size, err = link.SplitMessage(b, schema.MaxInput); size == 0 {
+			data, size, err = link.SplitMessage(b, schema.MaxInput)
+			if size == 0 {
 				return in, false, err
 			}
 			s.in.Data = append(s.in.Data[:0], data...)

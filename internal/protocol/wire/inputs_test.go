@@ -69,7 +69,8 @@ func TestInputsComeBackHoweverTheyAreCut(t *testing.T) {
 			for i := range min(len(in.Data), 9) {
 				in.Data[i] += byte(rapid.IntRange(0, 1).Draw(t, "change"))
 			}
-			if in.Orders = rapid.Bool().Draw(t, "orders"); in.Orders {
+			in.Orders = rapid.Bool().Draw(t, "orders")
+			if in.Orders {
 				in.After = in.Tick / 2
 			}
 			want = append(want, in)

@@ -118,7 +118,8 @@ func TestManualsMessages(t *testing.T) {
 		Input{Tick: 300, Data: []byte{1, 2, 3}}, Input{Tick: 301, Data: []byte{1, 2, 3}},
 		Input{Tick: 302, Data: []byte{1, 9, 3}, Orders: true, After: 250}))
 	packed := []byte{3, 0x4b, 0x4c, 0x4a, 6, 0} // compressors differ, so only unpacking is fixed
-	if m.has("packed", packed); string(must(snapshot.Unpack(packed))) != "abc" {
+	m.has("packed", packed)
+	if string(must(snapshot.Unpack(packed))) != "abc" {
 		t.Error("the packed sample holds something else")
 	}
 }

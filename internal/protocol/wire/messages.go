@@ -280,7 +280,8 @@ func (m *Digest) code(c *Coder) {
 	c.flag(&m.Missing)
 	c.bytes(&m.Presence, match.MaxSeats)
 	n := len(m.Events)
-	if unsigned(c, &n, uint64(len(c.in))/6); c.reading {
+	unsigned(c, &n, uint64(len(c.in))/6)
+	if c.reading {
 		m.Events = slices.Grow(m.Events[:0], n)[:n]
 	}
 	for i := range m.Events {

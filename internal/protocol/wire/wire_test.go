@@ -164,7 +164,8 @@ func TestUpdateSurvivesALossInEachParityGroup(t *testing.T) {
 			for range 2 {
 				if got, ok := j.Add(&f); ok {
 					delta := got.Delta
-					if got.Delta = want.Delta; !reflect.DeepEqual(got, want) || !bytes.Equal(delta, want.Delta) {
+					got.Delta = want.Delta
+					if !reflect.DeepEqual(got, want) || !bytes.Equal(delta, want.Delta) {
 						t.Fatalf("the update of %d bytes came out wrong", len(want.Delta))
 					}
 					completed++
@@ -218,7 +219,8 @@ func FuzzFragments(f *testing.F) {
 		var j Joiner
 		for {
 			message, size, _ := link.SplitMessage(b, link.MaxDatagram)
-			if b = b[size:]; size == 0 {
+			b = b[size:]
+			if size == 0 {
 				return
 			}
 			m, _ := c.Decode(message)

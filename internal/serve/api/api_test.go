@@ -34,7 +34,8 @@ func openAPI(t *testing.T) *openapi3.T {
 func same(t *testing.T, what string, code, documented []string) {
 	t.Helper()
 	slices.Sort(code)
-	if slices.Sort(documented); !slices.Equal(code, documented) {
+	slices.Sort(documented)
+	if !slices.Equal(code, documented) {
 		t.Errorf("%s:\nin the code %q\ndocumented  %q", what, code, documented)
 	}
 }
@@ -70,7 +71,8 @@ func TestOpenAPIHasEveryField(t *testing.T) {
 	var compare func(name string, typ reflect.Type, schema *openapi3.Schema)
 	compare = func(name string, typ reflect.Type, schema *openapi3.Schema) {
 		for typ.Kind() == reflect.Pointer || typ.Kind() == reflect.Slice && schema.Items != nil {
-			if typ = typ.Elem(); schema.Items != nil {
+			typ = typ.Elem()
+			if schema.Items != nil {
 				schema = schema.Items.Value
 			}
 		}
@@ -84,7 +86,8 @@ func TestOpenAPIHasEveryField(t *testing.T) {
 		var fields []string
 		for _, f := range reflect.VisibleFields(typ) {
 			if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); key != "" {
-				if fields = append(fields, key); properties[key] != nil {
+				fields = append(fields, key)
+				if properties[key] != nil {
 					compare(name+"."+key, f.Type, properties[key].Value)
 				}
 			}

@@ -111,7 +111,8 @@ func (a *API) authenticate(c *call) (err error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return unauthorized.with("this server needs a token: send Authorization: Bearer and a JWT").counted(metrics.Token)
 	}
-	if c.claims, err = token.Verify(a.Secret, strings.TrimSpace(text)); err != nil {
+	c.claims, err = token.Verify(a.Secret, strings.TrimSpace(text))
+	if err != nil {
 		return unauthorized.with("%.200s", err).counted(metrics.Token)
 	}
 	return nil

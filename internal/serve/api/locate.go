@@ -61,7 +61,8 @@ func (a *API) addresses(c *call) match.Addresses {
 		URLs:      append([]string{base.String()}, a.peers.others()...),
 	}
 	if t := a.WebTransport; t != nil {
-		if addresses.CertHashes = t.Hashes(); addresses.CertHashes == nil {
+		addresses.CertHashes = t.Hashes()
+		if addresses.CertHashes == nil {
 			name = base.Hostname() // the one in the certificate
 		}
 		addresses.WebTransport = "https://" + net.JoinHostPort(name, strconv.Itoa(t.Port())) + "/v1/wt"

@@ -144,7 +144,8 @@ func (p *peers) place(c *call, game identity, subject string) error {
 	p.recent = slices.DeleteFunc(p.recent, func(r placement) bool { return time.Since(r.at) > heartbeats })
 	added, chosen := map[string]int{}, ""
 	for _, r := range p.recent {
-		if added[r.node]++; r.subject == subject {
+		added[r.node]++
+		if r.subject == subject {
 			chosen = r.node
 		}
 	}
@@ -220,7 +221,8 @@ func (a *API) Node() cluster.Node {
 		n.Games = append(n.Games, gameName(g.Name, g.Version))
 	}
 	for _, m := range a.Host.Matches() {
-		if n.Load++; !m.Status().Free || len(n.Vacant) == maxAnnounce {
+		n.Load++
+		if !m.Status().Free || len(n.Vacant) == maxAnnounce {
 			continue
 		}
 		s := m.Spec()

@@ -228,7 +228,8 @@ func (a *API) fulfils(have match.Spec, p Plan) error {
 	if err != nil {
 		return err
 	}
-	if want.Instance = have.Instance; !p.hasSeed {
+	want.Instance = have.Instance
+	if !p.hasSeed {
 		want.Seed = have.Seed
 	}
 	differing, wanted := fields(have), fields(want)
@@ -247,7 +248,8 @@ func (a *API) fulfils(have match.Spec, p Plan) error {
 
 func fields(s match.Spec) (byName map[string]json.RawMessage) {
 	text, err := json.Marshal(s)
-	if err = cmp.Or(err, json.Unmarshal(text, &byName)); err != nil {
+	err = cmp.Or(err, json.Unmarshal(text, &byName))
+	if err != nil {
 		panic(fmt.Errorf("a checked spec is not JSON: %w", err))
 	}
 	return byName

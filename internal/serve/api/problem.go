@@ -127,7 +127,8 @@ func (missing) Unwrap() error    { return store.ErrNotFound }
 
 func (a *API) refuse(c *call, err error) {
 	if to, ok := errors.AsType[elsewhere](err); ok {
-		if err = a.peers.forward(c, to); err == nil {
+		err = a.peers.forward(c, to)
+		if err == nil {
 			return
 		}
 	}

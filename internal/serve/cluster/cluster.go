@@ -105,7 +105,8 @@ func Open(ctx context.Context, c Config) (*Store, error) {
 func (s *Store) join(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, openWithin)
 	defer cancel()
-	if s.js, err = jetstream.New(s.conn); err != nil {
+	s.js, err = jetstream.New(s.conn)
+	if err != nil {
 		return err
 	}
 	for err = s.bind(ctx); err != nil; err = s.bind(ctx) {
@@ -132,28 +133,34 @@ func (s *Store) bind(ctx context.Context) (err error) {
 	if s.conn.ConnectedClusterName() != "" {
 		replicas = 3
 	}
-	if s.journals, err = s.stream(ctx, streamName, func() (any, error) {
+	s.journals, err = s.stream(ctx, streamName, func() (any, error) {
 		return s.js.CreateStream(ctx, jetstream.StreamConfig{Name: streamName, Subjects: []string{subjects + ">"}, Replicas: replicas})
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	if _, err = s.stream(ctx, "KV_"+bucket, func() (any, error) {
+	_, err = s.stream(ctx, "KV_"+bucket, func() (any, error) {
 		return s.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucket, Replicas: replicas})
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	if s.objectsData, err = s.stream(ctx, "OBJ_"+bucket, func() (any, error) {
+	s.objectsData, err = s.stream(ctx, "OBJ_"+bucket, func() (any, error) {
 		return s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: bucket, Replicas: replicas})
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	if s.kv, err = s.js.KeyValue(ctx, bucket); err != nil {
+	s.kv, err = s.js.KeyValue(ctx, bucket)
+	if err != nil {
 		return err
 	}
-	if s.objects, err = s.js.ObjectStore(ctx, bucket); err != nil {
+	s.objects, err = s.js.ObjectStore(ctx, bucket)
+	if err != nil {
 		return err
 	}
-	if err = s.loadSecret(ctx); err != nil {
+	err = s.loadSecret(ctx)
+	if err != nil {
 		return err
 	}
 	return s.beat(ctx)
@@ -163,7 +170,8 @@ func (s *Store) bind(ctx context.Context) (err error) {
 func (s *Store) stream(ctx context.Context, name string, create func() (any, error)) (jetstream.Stream, error) {
 	stream, err := s.js.Stream(ctx, name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		if _, err = create(); err == nil {
+		_, err = create()
+		if err == nil {
 			stream, err = s.js.Stream(ctx, name)
 		}
 	}

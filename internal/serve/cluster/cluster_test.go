@@ -53,8 +53,11 @@ func newWire(t *testing.T, to string) *wire {
 			n, err := src.Read(b)
 			if err != nil || broken && !lost.Load() {
 				return
-			} else if broken = lost.Load(); !broken {
-				_, _ = dst.Write(b[:n])
+			} else {
+				broken = lost.Load()
+				if !broken {
+					_, _ = dst.Write(b[:n])
+				}
 			}
 		}
 	}
@@ -210,7 +213,8 @@ func survive(t *testing.T, s *Store, m *Match, adopted func() store.Orphan, outa
 	for m.Play(1); m.Sync(t.Context()) != nil; m.Play(1) {
 		seen := bytes.Clone(m.Bytes()[:m.Written()])
 		Check(t, m.Close(t.Context()))
-		if m = Resume(t, adopted()); !bytes.HasPrefix(m.Bytes(), seen) {
+		m = Resume(t, adopted())
+		if !bytes.HasPrefix(m.Bytes(), seen) {
 			t.Fatal("final ticks were lost")
 		}
 	}

@@ -103,7 +103,8 @@ func (s *Store) giveUpOrphans(ctx context.Context, before time.Time) error {
 	var errs []error
 	for key, l := range stale {
 		o, err := s.take(key, l)
-		if s.unreserveUnlessOpen(key); err == nil {
+		s.unreserveUnlessOpen(key)
+		if err == nil {
 			errs = append(errs, store.GiveUp(ctx, o, s.log))
 		}
 	}

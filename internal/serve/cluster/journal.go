@@ -89,7 +89,8 @@ func (j *journal) Append(records []byte) error {
 
 func (j *journal) Finish(ctx context.Context, ending record.Ending) (err error) {
 	for began := time.Now(); ; {
-		if err = j.finish(ctx, ending); err == nil || time.Since(began) > cutOff || !pause(ctx, retryEvery) {
+		err = j.finish(ctx, ending)
+		if err == nil || time.Since(began) > cutOff || !pause(ctx, retryEvery) {
 			return err
 		}
 	}
@@ -119,7 +120,8 @@ func (j *journal) Release(ctx context.Context, ending *record.Ending) error {
 		defer s.mu.Unlock()
 		delete(s.held, j.key())
 	}()
-	if j.cancel(); j.Err() != nil {
+	j.cancel()
+	if j.Err() != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeWithin)

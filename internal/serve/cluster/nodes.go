@@ -190,7 +190,8 @@ func (s *Store) follow(updates <-chan jetstream.KeyValueEntry, ready func()) {
 			return
 		case <-check.C:
 			s.mu.Lock()
-			if unseen, busy = s.unseen, len(updates) > 0; unseen >= 3 {
+			unseen, busy = s.unseen, len(updates) > 0
+			if unseen >= 3 {
 				s.unseen = 0
 			}
 			s.mu.Unlock()
@@ -202,10 +203,13 @@ func (s *Store) follow(updates <-chan jetstream.KeyValueEntry, ready func()) {
 			if e == nil { // the end of the keys that there were
 				s.view, whole = v, true
 				ready()
-			} else if v.apply(e); whole {
-				s.react(e.Key(), e.Revision())
 			} else {
-				s.unseen = 0
+				v.apply(e)
+				if whole {
+					s.react(e.Key(), e.Revision())
+				} else {
+					s.unseen = 0
+				}
 			}
 			s.mu.Unlock()
 		}
@@ -248,7 +252,8 @@ func (s *Store) react(key string, revision uint64) {
 // expireNodes deletes the nodes that have gone quiet, unless they have just spoken.
 func (s *Store) expireNodes() {
 	for id, m := range s.view.nodes {
-		if m.missed++; m.missed > lapseBeats {
+		m.missed++
+		if m.missed > lapseBeats {
 			s.work.Go(func() {
 				if s.kv.Delete(s.ctx, nodeKeys+id, jetstream.LastRevision(m.revision)) == nil {
 					s.log.Warn("a node has gone quiet, so its leases lapse", "node", id, "url", m.URL)

@@ -126,7 +126,8 @@ func (s *Store) Replay(ctx context.Context, id string, w io.Writer) error {
 		if readErr == nil {
 			return t.compact(ctx, w, file, r)
 		}
-		if object, err = s.objects.Get(ctx, replayName(id)); err != nil { // it may have just become one
+		object, err = s.objects.Get(ctx, replayName(id))
+		if err != nil { // it may have just become one
 			return readErr
 		}
 	}

@@ -59,7 +59,8 @@ func (t *tape) append(ctx context.Context, records []byte) error {
 		}
 		t.size, t.count, rest = t.size+len(piece), t.count+1, rest[len(piece):]
 	}
-	if t.undigested = append(t.undigested, records...); t.count >= digestEach || len(t.undigested) >= maxPiece {
+	t.undigested = append(t.undigested, records...)
+	if t.count >= digestEach || len(t.undigested) >= maxPiece {
 		t.digest()
 	}
 	return nil
@@ -106,7 +107,8 @@ func (t *tape) try(ctx context.Context, at string, piece []byte) error {
 func (t *tape) digest() {
 	for rest := t.undigested; len(rest) > 0; {
 		offset, part, upTo := t.size-len(rest), rest[:min(len(rest), maxPiece)], uint64(0)
-		if rest = rest[len(part):]; len(rest) == 0 {
+		rest = rest[len(part):]
+		if len(rest) == 0 {
 			upTo = t.last
 		}
 		_ = t.store.conn.PublishMsg(&nats.Msg{Subject: t.digests, Header: nats.Header{atHeader: {fmt.Sprint(offset, " ", upTo)}}, Data: part})
@@ -120,8 +122,10 @@ func (t *tape) recover(ctx context.Context) (file []byte, r *record.Recovery, er
 	var upTo uint64
 	err = t.read(ctx, t.digests, 0, func(offset int, rest string, m jetstream.Msg) error {
 		var last uint64
-		if _, _ = fmt.Sscan(rest, &last); offset <= len(file) && offset+len(m.Data()) >= len(file) {
-			if file = append(file[:offset], m.Data()...); last > upTo {
+		_, _ = fmt.Sscan(rest, &last)
+		if offset <= len(file) && offset+len(m.Data()) >= len(file) {
+			file = append(file[:offset], m.Data()...)
+			if last > upTo {
 				upTo, digested = last, len(file)
 			}
 		}
@@ -144,7 +148,8 @@ func (t *tape) recover(ctx context.Context) (file []byte, r *record.Recovery, er
 	} else if t.last == 0 {
 		return nil, nil, record.ErrNoHeader // any digests are left from a purge
 	}
-	if r, err = record.Recover(bytes.NewReader(file)); err != nil {
+	r, err = record.Recover(bytes.NewReader(file))
+	if err != nil {
 		return nil, nil, err
 	}
 	t.size, t.undigested = int(r.Size), bytes.Clone(file[min(digested, int(r.Size)):r.Size])
@@ -154,12 +159,14 @@ func (t *tape) recover(ctx context.Context) (file []byte, r *record.Recovery, er
 // read visits a subject's messages after a sequence, and sets t.last to its last.
 func (t *tape) read(ctx context.Context, subject string, after uint64, visit func(offset int, rest string, m jetstream.Msg) error) error {
 	last, err := t.store.journals.GetLastMsgForSubject(ctx, subject)
-	if t.last = 0; errors.Is(err, jetstream.ErrMsgNotFound) {
+	t.last = 0
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if t.last = last.Sequence; t.last <= after {
+	t.last = last.Sequence
+	if t.last <= after {
 		return nil
 	}
 	consumer, err := t.store.journals.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
@@ -176,7 +183,8 @@ func (t *tape) read(ctx context.Context, subject string, after uint64, visit fun
 	defer messages.Stop()
 	for after < t.last {
 		m, err := messages.Next(jetstream.NextMaxWait(cutOff))
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		err = errors.Join(err, ctx.Err())
+		if err != nil {
 			return err
 		}
 		var offset int

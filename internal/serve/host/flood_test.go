@@ -43,7 +43,8 @@ func (r *recorder) bad(b []byte, random *rand.Rand) []byte {
 	defer r.mu.Unlock()
 	kind := random.IntN(6)
 	from := [][][]byte{r.hellos, r.sealed[:len(r.sealed)-5]}[kind%2] // the newest may not have arrived yet
-	switch b = append(b, from[random.IntN(len(from))]...); kind / 2 {
+	b = append(b, from[random.IntN(len(from))]...)
+	switch kind / 2 {
 	case 1: // forged
 		b[len(b)-1-random.IntN(16)] ^= 1 << random.IntN(8)
 	case 2: // junk, half of it with a good connection ID

@@ -29,7 +29,8 @@ func TestMatchesAgree(t *testing.T) {
 			for mode := range instep.StateSync + 1 {
 				for _, simulate := range []match.Simulate{match.Off, match.OnDemand, match.Live} {
 					s := spec(fmt.Sprint(mode, "-", simulate), simulate, 60)
-					if s.Mode, s.Roster = mode, []instep.Player{{ID: "udp"}, {ID: "stream"}}; s.Check() != nil {
+					s.Mode, s.Roster = mode, []instep.Player{{ID: "udp"}, {ID: "stream"}}
+					if s.Check() != nil {
 						continue
 					}
 					m := r.create(s)
@@ -62,7 +63,8 @@ func TestCreateIsOnceAndBounded(t *testing.T) {
 			}
 		})
 	}
-	if wg.Wait(); made.Load() != 1 {
+	wg.Wait()
+	if made.Load() != 1 {
 		t.Errorf("the match was made %d times", made.Load())
 	}
 

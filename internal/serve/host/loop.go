@@ -76,7 +76,8 @@ func (l *loop) sleep(timer *time.Timer) {
 	var ready <-chan struct{}
 	if l.reader != nil {
 		next := l.reader.next(l.host)
-		if until = min(until, next); next == never {
+		until = min(until, next)
+		if next == never {
 			ready = l.reader.socket.Ready()
 		}
 	}

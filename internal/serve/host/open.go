@@ -29,7 +29,8 @@ func (h *Host) Create(ctx context.Context, spec match.Spec) (*Match, error) {
 	}
 	err = m.build(ctx, room.Saved{})
 	if err == nil && h.config.Store != nil {
-		if m.journal, err = h.config.Store.Create(ctx, spec); errors.Is(err, store.ErrExists) {
+		m.journal, err = h.config.Store.Create(ctx, spec)
+		if errors.Is(err, store.ErrExists) {
 			err = ErrExists
 		} else if err != nil {
 			err = fmt.Errorf("%w: %w", ErrStore, err)

@@ -50,7 +50,8 @@ func (h *Host) Stats() Stats {
 	}
 	for _, m := range h.matches {
 		sample := m.lastSample()
-		if addCounters(&s.Counters, sample.counters); m.running() {
+		addCounters(&s.Counters, sample.counters)
+		if m.running() {
 			s.Matches, s.Seats, s.Spectators = s.Matches+1, s.Seats+sample.seats, s.Spectators+sample.spectators
 		}
 	}
@@ -151,7 +152,8 @@ func (h Histogram) Count() (n uint64) {
 func (h Histogram) Quantile(q float64) float64 {
 	left := q * float64(h.Count())
 	for i, bound := range h.Bounds {
-		if left -= float64(h.Counts[i]); left <= 0 {
+		left -= float64(h.Counts[i])
+		if left <= 0 {
 			return bound
 		}
 	}

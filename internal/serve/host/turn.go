@@ -25,7 +25,8 @@ func (m *Match) tryTurn() (err error) {
 	slices.SortStableFunc(m.spare.arrivals, func(a, b arrival) int { return cmp.Compare(a.at, b.at) }) // sockets are read one by one
 	for i := range m.spare.arrivals {
 		a := &m.spare.arrivals[i]
-		if m.now = max(m.now, a.at); a.caller != nil {
+		m.now = max(m.now, a.at)
+		if a.caller != nil {
 			r.Admit(m.now, a.caller)
 			a.caller = nil
 		} else {
@@ -34,7 +35,8 @@ func (m *Match) tryTurn() (err error) {
 	}
 	m.now = m.host.now()
 	for _, task := range m.spare.tasks {
-		if task(); isClosed(m.stopped) {
+		task()
+		if isClosed(m.stopped) {
 			return nil
 		}
 	}
@@ -55,7 +57,8 @@ func (m *Match) tick(due bool) {
 			m.host.meters.lateness.observe((m.now - m.beat).Seconds())
 		}
 		r.Advance(m.now)
-		if m.beat = r.Next(); m.journal != nil {
+		m.beat = r.Next()
+		if m.journal != nil {
 			m.loop.writing.Store(true)
 			m.journal.Commit()
 			m.loop.writing.Store(false)

@@ -128,7 +128,8 @@ func (out scrape) counter(name, help string, v int64) {
 func (out scrape) histogram(name, help string, h host.Histogram) {
 	buckets, count := map[float64]uint64{}, uint64(0)
 	for i, n := range h.Counts {
-		if count += n; i < len(h.Bounds) {
+		count += n
+		if i < len(h.Bounds) {
 			buckets[h.Bounds[i]] = count
 		}
 	}

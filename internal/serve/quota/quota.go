@@ -79,7 +79,8 @@ func (r *Rate) with(addr netip.Addr, use func(b *link.Bucket, now time.Duration)
 	}
 	bucket := r.new[key]
 	if bucket == nil {
-		if bucket = r.old[key]; bucket == nil {
+		bucket = r.old[key]
+		if bucket == nil {
 			bucket = &link.Bucket{Rate: float64(r.most), Burst: float64(r.most) * r.burst.Seconds()}
 		}
 		r.new[key] = bucket
@@ -111,7 +112,8 @@ func (g *Gauge) Add(addr netip.Addr, n int) bool {
 	if g.held[key]+n > g.most {
 		return false
 	}
-	if g.held[key] += n; g.held[key] == 0 {
+	g.held[key] += n
+	if g.held[key] == 0 {
 		delete(g.held, key)
 	}
 	return true

@@ -41,7 +41,8 @@ func TestAChargeCountsWhenNothingIsLeft(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, from, passed := NewRate(10, 0, time.Second), addr("192.0.2.1"), 0
 		for range 1000 { // ten seconds of requests that each cost ten
-			if time.Sleep(10 * time.Millisecond); r.Take(from) {
+			time.Sleep(10 * time.Millisecond)
+			if r.Take(from) {
 				r.Charge(from, 9)
 				passed++
 			}

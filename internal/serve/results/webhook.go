@@ -126,7 +126,8 @@ func (s *Webhook) attempt(id string) error {
 			return errors.New("the outcome is not stored yet")
 		}
 		err = s.post(entry)
-		if s.OnAttempt(err == nil); err != nil {
+		s.OnAttempt(err == nil)
+		if err != nil {
 			return err
 		}
 	}
@@ -177,7 +178,8 @@ func (s *Webhook) sleep(d time.Duration) bool {
 func (s *Webhook) Close(grace time.Duration) (left int) {
 	for end := time.Now().Add(grace); ; time.Sleep(10 * time.Millisecond) {
 		s.mu.Lock()
-		if left = len(s.pending); left == 0 || time.Now().After(end) {
+		left = len(s.pending)
+		if left == 0 || time.Now().After(end) {
 			break
 		}
 		s.mu.Unlock()

@@ -131,7 +131,8 @@ func (d *Disk) loadReplay(path string, changed time.Time) error {
 	id := strings.TrimSuffix(filepath.Base(path), replays.suffix)
 	if Name(id) != id { // only then must the file be opened
 		e, err := readEntry(path)
-		if id = e.Spec.ID; err != nil {
+		id = e.Spec.ID
+		if err != nil {
 			return err
 		} else if path != d.path(replays, id) {
 			return fmt.Errorf("it is not named for its match, %q", id)
@@ -209,7 +210,8 @@ func writeFile(path string, perm fs.FileMode, write func(io.Writer) error) error
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(f), f.Sync(), f.Close()); err == nil {
+	err = errors.Join(write(f), f.Sync(), f.Close())
+	if err == nil {
 		err = os.Rename(temp, path)
 	}
 	if err != nil {

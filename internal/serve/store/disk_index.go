@@ -88,7 +88,8 @@ func (d *Disk) List(ctx context.Context, after string, limit int) ([]Entry, erro
 	var entries []Entry
 	for len(entries) < limit && ctx.Err() == nil {
 		id, ok := d.after(after)
-		if after = id; !ok {
+		after = id
+		if !ok {
 			break
 		}
 		if e, err := d.Get(ctx, id); err == nil {

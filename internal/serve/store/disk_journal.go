@@ -75,7 +75,8 @@ func (d *Disk) openJournal(from *record.Recovery, first []byte) (Journal, *journ
 	j := &journalFile{disk: d, id: id, log: d.log.With("match", id)}
 	j.size.Store(from.Size)
 	var err error
-	if j.f, err = os.OpenFile(d.path(journals, id), os.O_WRONLY|os.O_CREATE, 0o640); err == nil {
+	j.f, err = os.OpenFile(d.path(journals, id), os.O_WRONLY|os.O_CREATE, 0o640)
+	if err == nil {
 		err = j.rewind()
 	}
 	if err != nil {
@@ -90,7 +91,8 @@ func (d *Disk) openJournal(from *record.Recovery, first []byte) (Journal, *journ
 func (d *Disk) Adopt(_ context.Context, can func(match.Spec) bool, run func(Orphan)) error {
 	able := map[*Entry]bool{}
 	for id, m := range d.where(func(m *stored) bool { return m.entry != nil && !m.taken }) {
-		if able[m.entry] = can(m.entry.Spec); !able[m.entry] {
+		able[m.entry] = can(m.entry.Spec)
+		if !able[m.entry] {
 			d.log.Warn("this server cannot resume a stored match, and leaves it for one that can",
 				"match", id, "game", m.entry.Spec.Game, "version", m.entry.Spec.Version)
 		}
@@ -197,7 +199,8 @@ func (j *journalFile) Finish(_ context.Context, e record.Ending) error {
 	}
 	j.sync()
 	j.disk.edit(j.id, func(m *stored) {
-		if m.changed = e.Ended; m.entry.Outcome == nil {
+		m.changed = e.Ended
+		if m.entry.Outcome == nil {
 			entry := NewEntry(record.Header{Spec: m.entry.Spec, Created: m.entry.Created}, &e)
 			m.entry, m.unreported = &entry, true
 		}

@@ -156,7 +156,8 @@ func (w *Writer) drain() {
 			close(done)
 		}
 		notify()
-		if w.mu.Lock(); cap(group) <= keep {
+		w.mu.Lock()
+		if cap(group) <= keep {
 			w.spare = group
 		}
 	}
@@ -168,7 +169,8 @@ func (w *Writer) Sync(ctx context.Context) error {
 	done := make(chan struct{})
 	w.mu.Lock()
 	ending := w.ending
-	if w.waiters = append(w.waiters, done); !w.busy {
+	w.waiters = append(w.waiters, done)
+	if !w.busy {
 		w.busy = true
 		go w.drain()
 	}

@@ -55,7 +55,8 @@ func fastSockets(first *net.UDPConn) (sockets []Socket, err error) {
 	err = control(first, share)
 	for err == nil && len(conns) < runtime.GOMAXPROCS(0) {
 		var conn net.PacketConn
-		if conn, err = config.ListenPacket(context.Background(), "udp", first.LocalAddr().String()); err == nil {
+		conn, err = config.ListenPacket(context.Background(), "udp", first.LocalAddr().String())
+		if err == nil {
 			conns = append(conns, conn.(*net.UDPConn))
 			err = prepare(conn.(*net.UDPConn))
 		}
@@ -84,10 +85,12 @@ func newFastSocket(fd uintptr, v6 bool, known *locals) (s *fastSocket, err error
 	if err := unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1); err != nil {
 		return nil, err
 	}
-	if s.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0); err != nil {
+	s.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
 		return nil, err
 	}
-	if s.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
+	s.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err != nil {
 		return nil, errors.Join(err, unix.Close(s.fd))
 	}
 	for i := range s.slots {
@@ -184,7 +187,8 @@ func (w *fastWriter) Write(to netip.AddrPort, from Local, packet []byte) {
 	slot := writeSlot{from: from, vector: unix.Iovec{Base: &w.data[len(w.data)-len(packet)]}}
 	slot.vector.SetLen(len(packet))
 	slot.to.set(to, w.socket.v6)
-	if w.slots = append(w.slots, slot); len(w.slots) == batchSize {
+	w.slots = append(w.slots, slot)
+	if len(w.slots) == batchSize {
 		w.send()
 	}
 }

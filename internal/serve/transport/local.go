@@ -40,7 +40,8 @@ func (l *locals) name(message []byte) Local {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		known := l.all()
-		if i = slices.IndexFunc(known, same); i < 0 && len(known) < maxLocals {
+		i = slices.IndexFunc(known, same)
+		if i < 0 && len(known) < maxLocals {
 			more := append(slices.Clip(known), bytes.Clone(message))
 			l.known.Store(&more)
 			i = len(known)

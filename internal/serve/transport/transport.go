@@ -72,7 +72,8 @@ func listen(addr netip.AddrPort, open func(*net.UDPConn) ([]Socket, error)) (*Po
 		return nil, err
 	}
 	p := &Port{addr: unmap(boundTo(conn))}
-	if err = prepare(conn); err == nil {
+	err = prepare(conn)
+	if err == nil {
 		p.Sockets, err = open(conn)
 	}
 	if err != nil {

@@ -177,7 +177,8 @@ func TestAPacketThatCannotGoCostsNoOther(t *testing.T) {
 		if err := p.Close(); err != nil {
 			t.Fatal(err)
 		}
-		if w.Write(to, 0, []byte("closed")); w.Flush() != 1 {
+		w.Write(to, 0, []byte("closed"))
+		if w.Flush() != 1 {
 			t.Error("a closed port took a packet")
 		}
 	})

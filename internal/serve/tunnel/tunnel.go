@@ -55,7 +55,8 @@ func carry(ctx context.Context, h *host.Host, from netip.AddrPort, p pipe) error
 				stop(err)
 				return
 			}
-			if session.Receive(packet); session.Proven() {
+			session.Receive(packet)
+			if session.Proven() {
 				silent.Reset(patience)
 			}
 		}

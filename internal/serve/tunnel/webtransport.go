@@ -88,7 +88,8 @@ func (t *WebTransport) Serve(handler http.Handler, admit func(context.Context, n
 	var wg sync.WaitGroup
 	for err == nil {
 		var conn *quic.Conn
-		if conn, err = listener.Accept(context.Background()); err == nil {
+		conn, err = listener.Accept(context.Background())
+		if err == nil {
 			wg.Go(func() { _ = t.server.ServeQUICConn(conn) })
 		}
 	}

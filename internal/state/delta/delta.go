@@ -74,7 +74,8 @@ func (c *Codec) Decode(dst *schema.State, b []byte, newer, older Base) error {
 	if c.room < schema.MaxState && c.plan.Size(dst) > maxMemory {
 		c.fail(errTooLarge)
 	}
-	if c.fail(c.r.Err()); c.err != nil {
+	c.fail(c.r.Err())
+	if c.err != nil {
 		return fmt.Errorf("damaged delta, or one against other baselines: %w", c.err)
 	}
 	if c.rebuilt {

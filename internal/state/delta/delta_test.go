@@ -250,7 +250,8 @@ func TestBlocks(t *testing.T) {
 		writeBlock(&w, slices.Clone(want))
 		r.Reset(w.Bytes())
 		got := make([]uint64, len(want))
-		if readBlock(&r, got); r.Err() != nil || r.Left() >= 8 || !slices.Equal(got, want) {
+		readBlock(&r, got)
+		if r.Err() != nil || r.Left() >= 8 || !slices.Equal(got, want) {
 			t.Fatalf("got %v, %v, with %d bits left", got, r.Err(), r.Left())
 		}
 	})

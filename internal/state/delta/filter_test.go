@@ -56,7 +56,8 @@ func TestASecretOwnerStillOwns(t *testing.T) {
 	for to, want := range []fixed.Num{0, 1} {
 		p, view, s := start[spy](t)
 		*s = spy{Owner: 1, Trail: []fixed.Num{1}}
-		if New(p).Filter(view, uint8(to)); s.Owner != 0 || s.Trail[0] != want {
+		New(p).Filter(view, uint8(to))
+		if s.Owner != 0 || s.Trail[0] != want {
 			t.Errorf("seat %d sees %+v", to, *s)
 		}
 	}

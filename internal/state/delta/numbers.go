@@ -118,7 +118,8 @@ func readSeries(r *bits.Reader, values []uint64) {
 	for i := range values {
 		extra := 0
 		for !r.Bool() {
-			if extra++; k+extra > 64 {
+			extra++
+			if k+extra > 64 {
 				r.Fail()
 				return
 			}

@@ -81,7 +81,8 @@ func (c *Codec) codeTable(s *shape, code groupFunc) {
 }
 
 func (c *Codec) queue(s *shape, r row, code groupFunc) {
-	if s.group = append(s.group, r); len(s.group) == groupSize {
+	s.group = append(s.group, r)
+	if len(s.group) == groupSize {
 		c.flush(s, code)
 	}
 }
@@ -112,7 +113,8 @@ func seek(c *schema.Cursor, id uint32, missing unsafe.Pointer) unsafe.Pointer {
 // loadBaselines returns the bytes of a string or opaque value in the baselines.
 func (l *list) loadBaselines(r row) (newer, older []byte, err error) {
 	text := &l.elem.text
-	if text[1], err = l.appendBytes(text[1][:0], r.newer); err != nil || r.older == r.newer {
+	text[1], err = l.appendBytes(text[1][:0], r.newer)
+	if err != nil || r.older == r.newer {
 		return text[1], text[1], err
 	}
 	text[2], err = l.appendBytes(text[2][:0], r.older)

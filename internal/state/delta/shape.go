@@ -103,7 +103,8 @@ func (s *shape) add(p place) {
 		s.lists = append(s.lists, list{place: p, elem: newByteShape()})
 	default:
 		elem := newShape(n.Elem)
-		if elem.memos = newMemos(n.Elem); n.Kind != schema.Array {
+		elem.memos = newMemos(n.Elem)
+		if n.Kind != schema.Array {
 			elem.zero = reflect.New(n.Elem.Type).UnsafePointer()
 		}
 		s.lists = append(s.lists, list{place: p, elem: elem})

@@ -111,7 +111,8 @@ func (o *Part) place(n *node, row unsafe.Pointer, s source, around side) {
 		return
 	}
 	n.Move(row, s.dst)
-	if s.dst = row; s.truth != nil {
+	s.dst = row
+	if s.truth != nil {
 		o.merge(n, s, around)
 	}
 }

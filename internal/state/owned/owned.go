@@ -70,7 +70,8 @@ func compile(from *schema.Node) *node {
 	if from.Elem != nil {
 		n.elem = adopt(from.Elem)
 	}
-	if n.owners = n.nested; from.OwnerField != nil {
+	n.owners = n.nested
+	if from.OwnerField != nil {
 		n.owners, n.zero = true, reflect.New(from.Type).UnsafePointer()
 	}
 	return n
@@ -182,7 +183,8 @@ type queue []row
 func (q *queue) next(wanted func(*row) bool) *row {
 	for len(*q) > 0 {
 		r := &(*q)[0]
-		if *q = (*q)[1:]; wanted(r) {
+		*q = (*q)[1:]
+		if wanted(r) {
 			return r
 		}
 	}

@@ -28,7 +28,8 @@ func (o *Part) mergeSlice(n *node, s source, whose side) {
 				continue
 			}
 			from := source{dst: d.at}
-			if d.used = true; paired {
+			d.used = true
+			if paired {
 				from.guess, from.truth = g.ptr(), t.at
 			}
 			merged = append(merged, from)
@@ -106,10 +107,13 @@ func (o *Part) graftRows(n *node, dst, guess, truth []row) {
 		if t.side == ours {
 			g = ownGuess.next(isOurs)
 			d = ownDst.seek(g.id)
-		} else if g = restGuess.seek(t.id); g != nil && g.side != ours {
-			d = restDst.seek(t.id)
 		} else {
-			g = nil
+			g = restGuess.seek(t.id)
+			if g != nil && g.side != ours {
+				d = restDst.seek(t.id)
+			} else {
+				g = nil
+			}
 		}
 		switch {
 		case d != nil:

@@ -107,10 +107,12 @@ func plansOf(state, input reflect.Type) (p plans, err error) {
 	if cached, ok := compiled.Load(key); ok {
 		return cached.(plans), nil
 	}
-	if p.input, err = schema.CompileInput(input); err != nil {
+	p.input, err = schema.CompileInput(input)
+	if err != nil {
 		return p, err
 	}
-	if p.state, err = schema.Compile(state, p.input.Root); err != nil {
+	p.state, err = schema.Compile(state, p.input.Root)
+	if err != nil {
 		return p, err
 	}
 	p.layout = schema.Fingerprint(p.state.Root, p.input.Root)
@@ -136,7 +138,8 @@ func (r *Rules) Init(setup instep.Setup) (*schema.State, error) {
 // [Runner.StepRaw], it lets a check see what the normal form hides.
 func (r *Rules) InitRaw(setup instep.Setup) (*schema.State, error) {
 	// The game gets its own options, in one form however they were read.
-	if setup.Options = slices.Clip(bytes.Clone(setup.Options)); len(setup.Options) == 0 {
+	setup.Options = slices.Clip(bytes.Clone(setup.Options))
+	if len(setup.Options) == 0 {
 		setup.Options = nil
 	}
 	s := r.State.New()

@@ -125,7 +125,8 @@ func (c *compiler) build(n *Node, written Tag, inList bool) error {
 		n.Kind = Opaque
 	} else {
 		var advice string
-		if n.Kind, advice = kindOf(t); advice != "" {
+		n.Kind, advice = kindOf(t)
+		if advice != "" {
 			return n.errorf("%v %s", t, advice)
 		}
 	}
@@ -189,7 +190,8 @@ func (c *compiler) buildFields(n *Node, inList bool) error {
 		var tag parsedTag
 		if !c.kept[n.Type] {
 			var err error
-			if tag, err = parseTag(field.Tag, c.input); err != nil {
+			tag, err = parseTag(field.Tag, c.input)
+			if err != nil {
 				return f.errorf("%w", err)
 			}
 		}

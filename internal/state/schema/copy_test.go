@@ -110,7 +110,8 @@ func TestChurnTakesNoMemory(t *testing.T) {
 				shots.Add(shot{Hot: tick%5000 == 0})
 			}
 			for id, s := range shots.All() {
-				if s.Bounces++; s.Bounces > 3 && (!s.Hot || id%64 != 0) {
+				s.Bounces++
+				if s.Bounces > 3 && (!s.Hot || id%64 != 0) {
 					shots.Remove(id)
 				}
 			}

@@ -181,7 +181,8 @@ func (e *encoder) opaque(n *Node, p unsafe.Pointer) {
 	e.uint32(0)
 	start := len(e.buf)
 	var err error
-	if e.buf, err = n.AppendOpaque(e.buf, p); err != nil {
+	e.buf, err = n.AppendOpaque(e.buf, p)
+	if err != nil {
 		e.err = err
 	}
 	binary.LittleEndian.PutUint32(e.buf[start-4:], uint32(len(e.buf)-start))

@@ -80,7 +80,8 @@ func (p *InputPlan) Decode(in unsafe.Pointer, b []byte) {
 		for j := range n {
 			start := r.pos
 			q.elem.read(&r, q.at(in, j))
-			if room -= r.pos - start; room < 0 {
+			room -= r.pos - start
+			if room < 0 {
 				q.truncate(in, j)
 				break
 			}

@@ -80,7 +80,8 @@ func (s *State) newStore(n *Node, count int) *store {
 
 	// It must also fit what it held last time, rows that Step added included.
 	need := max(count, len(t.ids))
-	if t.idle++; withRoom(need) > t.rows.cap/4 {
+	t.idle++
+	if withRoom(need) > t.rows.cap/4 {
 		t.idle = 0
 	}
 	if need > t.rows.cap || t.idle > maxIdle {

@@ -27,12 +27,14 @@ func (n *Node) AppendOpaque(dst []byte, p unsafe.Pointer) (out []byte, err error
 	out = dst
 	v := reflect.NewAt(n.Type, p)
 	if n.Type.Kind() == reflect.Pointer {
-		if v = v.Elem(); v.IsNil() {
+		v = v.Elem()
+		if v.IsNil() {
 			return dst, nil
 		}
 		dst = append(dst, 1)
 	}
-	if dst, err = v.Interface().(carrier).AppendBinary(dst); err != nil {
+	dst, err = v.Interface().(carrier).AppendBinary(dst)
+	if err != nil {
 		return out, err
 	}
 	return dst, nil
@@ -69,7 +71,8 @@ func (n *Node) blame(method string, err *error) {
 
 func (s *State) copyOpaque(n *Node, dst, src unsafe.Pointer) {
 	var err error
-	if s.scratch, err = n.AppendOpaque(s.scratch[:0], src); err == nil {
+	s.scratch, err = n.AppendOpaque(s.scratch[:0], src)
+	if err == nil {
 		err = n.SetOpaque(dst, s.scratch)
 	}
 	if err != nil {

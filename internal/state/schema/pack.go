@@ -21,7 +21,8 @@ func (n *Node) planMoves() (moves []move) {
 		size := min(uintptr(1)<<(bits.Len(uint(run.size))-1), widestMove)
 		for done := uintptr(0); done < run.size; done += size {
 			at := min(done, run.size-size) // the last overlaps the one before
-			if moves = append(moves, move{run.from + at, run.to + at, size}); len(moves) > maxMoves {
+			moves = append(moves, move{run.from + at, run.to + at, size})
+			if len(moves) > maxMoves {
 				return nil
 			}
 		}

@@ -139,7 +139,8 @@ func (n *Node) resolveElem(p unsafe.Pointer, path string) (_ *Node, _ unsafe.Poi
 		return nil, nil, "", errors.New("has no row 0: IDs start at 1")
 	case p == nil && n.Kind != Array:
 	case n.Kind == Table:
-		if p = n.Row(p, uint32(key)); p == nil {
+		p = n.Row(p, uint32(key))
+		if p == nil {
 			return nil, nil, "", fmt.Errorf("has no row with ID %d", key)
 		}
 	case key >= uint64(n.Len(p)):

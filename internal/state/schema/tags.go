@@ -79,11 +79,13 @@ func parseTag(tag reflect.StructTag, input bool) (parsedTag, error) {
 func (t *parsedTag) parseValue(bit Tag, value string) (err error) {
 	switch bit {
 	case TagMin:
-		if t.min, err = strconv.ParseInt(value, 10, 64); err != nil || t.min > 0 {
+		t.min, err = strconv.ParseInt(value, 10, 64)
+		if err != nil || t.min > 0 {
 			return errors.New("the range must include 0: use a whole number up to 0, as in min=-50")
 		}
 	case TagMax:
-		if t.max, err = strconv.ParseUint(value, 10, 64); err != nil {
+		t.max, err = strconv.ParseUint(value, 10, 64)
+		if err != nil {
 			return errors.New("the range must include 0: use a whole number from 0 up, as in max=50")
 		}
 	case TagPrecision:
@@ -93,7 +95,8 @@ func (t *parsedTag) parseValue(bit Tag, value string) (err error) {
 		}
 		a, errA := fixed.Parse(above)
 		b, errB := fixed.Parse(below)
-		if t.precision = a.Div(b); errA != nil || errB != nil || b <= 0 || t.precision <= 0 {
+		t.precision = a.Div(b)
+		if errA != nil || errB != nil || b <= 0 || t.precision <= 0 {
 			return errors.New("use a step above 0, as in precision=1/64 or precision=0.01")
 		}
 	}

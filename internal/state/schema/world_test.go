@@ -131,7 +131,8 @@ func (w *world) step() {
 	w.Marks = make([]struct{}, r.Below(3))
 	w.Teams[r.Below(2)].Motto = "onward"[:r.Below(7)]
 	w.Physics.add(byte(r.Below(8)))
-	if w.Spare = nil; r.Below(2) == 0 {
+	w.Spare = nil
+	if r.Below(2) == 0 {
 		w.Spare = &w.Physics
 	}
 }

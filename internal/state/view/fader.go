@@ -73,7 +73,8 @@ func (f *Fader) Correct(before, after *schema.State) {
 		}
 		if measure(p, f.next.errors[first:]) {
 			share := f.share(f.next.errors[first:][:len(p.nums)])
-			if left = max(left, fadeTime); scaled {
+			left = max(left, fadeTime)
+			if scaled {
 				left = max(left, time.Duration(share*float64(slowFade)))
 			}
 		}
@@ -200,7 +201,8 @@ func displace(p pair, errors []fixed.Num) {
 type twist [4]fixed.Num
 
 func (e *twist) set(q fixed.Quat) {
-	if q = q.Unit(); q.W < 0 { // the same rotation, the short way round
+	q = q.Unit()
+	if q.W < 0 { // the same rotation, the short way round
 		q = fixed.Quat{X: -q.X, Y: -q.Y, Z: -q.Z, W: -q.W}
 	}
 	*e = twist{q.X, q.Y, q.Z, q.W - fixed.One}

@@ -73,7 +73,8 @@ func compile(n *schema.Node) *shape {
 	if i := slices.IndexFunc(s.marks, func(m mark) bool { return m.node.Owner }); i >= 0 {
 		s.label = s.marks[i]
 	}
-	if s.probe = moving; len(moving) == 0 {
+	s.probe = moving
+	if len(moving) == 0 {
 		s.probe = nums
 	}
 	return s
@@ -109,7 +110,8 @@ func (s *shape) fold(n *schema.Node, at uintptr) {
 		s.quats = append(s.quats, at)
 	case n.Kind.HasFields():
 		first := len(s.nums)
-		if s.foldFields(n, at); n.Position {
+		s.foldFields(n, at)
+		if n.Position {
 			s.moving = append(s.moving, s.nums[first:]...)
 		}
 	case n.Kind == schema.Array && n.Count <= maxUnrolled && n.Elem.Kind < schema.Struct:

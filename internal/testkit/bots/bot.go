@@ -64,7 +64,8 @@ func (b *bot) onFinal(f player.Final) {
 	if stop == 0 || f.Tick < stop || 0 < last && last <= stop || b.end.tick != 0 {
 		return
 	}
-	if b.end.tick = f.Tick; f.State != nil {
+	b.end.tick = f.Tick
+	if f.State != nil {
 		b.end.hash = b.crew.Rules.State.Hash(f.State)
 	}
 }
@@ -100,7 +101,8 @@ func (b *bot) frame(now time.Time, since time.Duration) (err error) {
 		}
 		b.meter.Before(since, input)
 	}
-	if err = s.Update(now, input); b.meter != nil {
+	err = s.Update(now, input)
+	if b.meter != nil {
 		b.meter.After(since, s.Player)
 	}
 	for more := true; more; {
@@ -110,7 +112,8 @@ func (b *bot) frame(now time.Time, since time.Duration) (err error) {
 		b.desyncs = append(b.desyncs, stats.LastDesync)
 	}
 	if _, tick := s.Confirmed(); w.ticks > 0 && s.Status().Stage == player.Playing {
-		if w.stopAt.CompareAndSwap(0, int64(tick+w.ticks)); w.Progress != nil && b == w.bots[0] {
+		w.stopAt.CompareAndSwap(0, int64(tick+w.ticks))
+		if w.Progress != nil && b == w.bots[0] {
 			w.Progress(w.rate.At(tick + w.ticks - instep.Tick(w.stopAt.Load())))
 		}
 	}

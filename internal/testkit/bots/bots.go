@@ -76,7 +76,8 @@ func Run(ctx context.Context, c Config) (*report.Report, error) {
 	for _, b := range w.bots {
 		playing.Go(func() { b.err = b.play(ctx) })
 	}
-	if playing.Wait(); ctx.Err() != nil {
+	playing.Wait()
+	if ctx.Err() != nil {
 		return nil, fmt.Errorf("stopped before the end of the match: %w", ctx.Err())
 	}
 	return w.report(), nil
@@ -88,7 +89,8 @@ func (w *crew) join(ctx context.Context, player string, spectator bool) (err err
 		Mode: w.Mode, Simulate: w.Simulate, Seed: w.Seed, Options: w.Options, Length: w.ticks,
 	}}
 	if w.Token != nil {
-		if req.Token, err = w.Token(w.Match, player, spectator); err != nil {
+		req.Token, err = w.Token(w.Match, player, spectator)
+		if err != nil {
 			return err
 		}
 	}

@@ -145,7 +145,8 @@ func (c *checker) start() error {
 		return err
 	}
 	for range retries {
-		if c.untouched, err = c.rules.InitRaw(c.setup(c.options.Seed)); err != nil {
+		c.untouched, err = c.rules.InitRaw(c.setup(c.options.Seed))
+		if err != nil {
 			return err
 		}
 		if err := c.compare(c.untouched, new(rules.Outcome), c.at(0).record, Unrepeatable, initTwice); err != nil {
@@ -186,7 +187,8 @@ func (c *checker) advance(tick instep.Tick, bots *Bots) error {
 
 // keep encodes a new tick, and records it for the second match.
 func (c *checker) keep(m *moment) (err error) {
-	if m.encoded, err = c.encode(nil, m.state, m.tick); err != nil {
+	m.encoded, err = c.encode(nil, m.state, m.tick)
+	if err != nil {
 		return err
 	}
 	const perEntry = 128 // bytes, roughly

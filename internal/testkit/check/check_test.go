@@ -64,7 +64,8 @@ func sound() game {
 func from(g *game, tick instep.Tick, more func(*state, *frame)) {
 	step := g.Step
 	g.Step = func(s *state, f *frame) {
-		if step(s, f); f.Tick >= tick {
+		step(s, f)
+		if f.Tick >= tick {
 			more(s, f)
 		}
 	}
@@ -223,7 +224,8 @@ func TestNoFalseAlarm(t *testing.T) {
 		},
 		"rows come and go": func(s *state, f *frame) { s.Units.Remove(s.Units.Add(unit{[]int32{1}}) - 3) },
 		"an early end": func(_ *state, f *frame) {
-			if f.End(nil); f.Tick > 1 {
+			f.End(nil)
+			if f.Tick > 1 {
 				panic("stepped after the end")
 			}
 		},

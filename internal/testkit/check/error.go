@@ -108,7 +108,8 @@ func unrestorable(tick instep.Tick, err error) *Error {
 
 func (c *checker) encode(dst []byte, s *schema.State, tick instep.Tick) ([]byte, error) {
 	dst, err := c.plan.Encode(dst, s)
-	if err = cmp.Or(s.Err(), err); err != nil {
+	err = cmp.Or(s.Err(), err)
+	if err != nil {
 		return nil, unrestorable(tick, err)
 	}
 	return dst, nil
@@ -125,7 +126,8 @@ func (c *checker) decode(r *record) (*schema.State, error) {
 
 // compare returns an *Error with the first difference between a run of a tick and its record.
 func (c *checker) compare(s *schema.State, out *rules.Outcome, want *record, fault Fault, cause string) (err error) {
-	if c.encoded, err = c.encode(c.encoded[:0], s, want.tick); err != nil {
+	c.encoded, err = c.encode(c.encoded[:0], s, want.tick)
+	if err != nil {
 		return err
 	}
 	d, differs := outcomeDifference(out, &want.outcome)

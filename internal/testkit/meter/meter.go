@@ -104,18 +104,21 @@ func (m *Meter) Watch(c *player.Config) {
 	m.past, m.life, m.process = m.totals(), totals{}, process{}
 	onInput, onFinal, onView := c.OnInput, c.OnFinal, c.OnView
 	c.OnInput = func(tick instep.Tick, input []byte) {
-		if m.onInput(tick, input); onInput != nil {
+		m.onInput(tick, input)
+		if onInput != nil {
 			onInput(tick, input)
 		}
 	}
 	c.OnFinal = func(f player.Final) {
-		if m.onFinal(f); onFinal != nil {
+		m.onFinal(f)
+		if onFinal != nil {
 			onFinal(f)
 		}
 	}
 	if !m.logged {
 		c.OnView = func(tick instep.Tick, view *schema.State) {
-			if m.picture.final.Add(tick, view); onView != nil {
+			m.picture.final.Add(tick, view)
+			if onView != nil {
 				onView(tick, view)
 			}
 		}
@@ -131,10 +134,12 @@ func (m *Meter) Before(now time.Duration, input unsafe.Pointer) {
 	if !m.started {
 		m.started, m.now = true, now
 	}
-	if m.life.seated += now - m.now; m.stalled {
+	m.life.seated += now - m.now
+	if m.stalled {
 		m.stalls[len(m.stalls)-1].length += now - m.now
 	}
-	if m.now = now; input == nil {
+	m.now = now
+	if input == nil {
 		return
 	}
 	m.presses.sample(now, m.issued, input)
@@ -188,7 +193,8 @@ func (m *Meter) Thawed() {
 // Outage says that the seat was cut off until now. Without it the meter knows only
 // of those outages that made the player reconnect.
 func (m *Meter) Outage(now time.Duration) {
-	if m.outage = (outage{open: true, ended: now, after: m.issued}); m.logged {
+	m.outage = (outage{open: true, ended: now, after: m.issued})
+	if m.logged {
 		m.outage.after = m.lastTick
 	}
 }
@@ -207,7 +213,8 @@ func (m *Meter) onFinal(f player.Final) {
 	}
 	if !m.logged {
 		m.presses.settle(f.Tick, f.Landed)
-		if m.lastTick = f.Tick; f.State != nil {
+		m.lastTick = f.Tick
+		if f.State != nil {
 			m.picture.final.Add(f.Tick, f.State)
 		}
 	}

@@ -58,7 +58,8 @@ func (p *presses) eachAct(input []byte, yield func(field int, value []byte)) {
 
 func (p *presses) issue(now time.Duration, tick instep.Tick, input []byte) {
 	acts := false
-	if p.eachAct(input, func(int, []byte) { acts = true }); acts {
+	p.eachAct(input, func(int, []byte) { acts = true })
+	if acts {
 		p.issued[tick] = issue{now, slices.Clone(input)}
 	}
 }
@@ -74,8 +75,11 @@ func (p *presses) land(tick instep.Tick, input []byte) {
 		})
 		if i < 0 {
 			p.doubled++
-		} else if p.made[a] = slices.Delete(p.made[a], i, i+1); len(p.made[a]) == 0 {
-			delete(p.made, a)
+		} else {
+			p.made[a] = slices.Delete(p.made[a], i, i+1)
+			if len(p.made[a]) == 0 {
+				delete(p.made, a)
+			}
 		}
 	})
 }

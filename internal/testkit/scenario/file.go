@@ -47,7 +47,8 @@ func (s *Scenario) read(name string, text []byte, flags *pflag.FlagSet) error {
 	networkKeys := names(networkFlags(&s.Network))
 	network, faults := top.take("network"), top.take("fault")
 	if options, ok := top.values["options"].(map[string]any); ok {
-		if text, err = json.Marshal(options); err != nil {
+		text, err = json.Marshal(options)
+		if err != nil {
 			return top.errorf("options", "options: %w", err)
 		}
 		top.values["options"] = string(text)
@@ -93,7 +94,8 @@ func (s *Scenario) readFault(f *Fault, t *table) error {
 	if err != nil {
 		return t.errorf("kind", "%w", err)
 	}
-	if t.values["kind"] = string(f.Kind); f.Kind == Network {
+	t.values["kind"] = string(f.Kind)
+	if f.Kind == Network {
 		f.Network = s.Network // what the fault leaves out stays as it was
 	}
 	if err := t.set(f.bind(), fmt.Sprintf("a %s fault", f.Kind), keys); err != nil {
@@ -138,7 +140,8 @@ func keyLines(text []byte) map[place]int {
 			lines[place{table, key}] = line
 			continue
 		}
-		if table = key; key == "fault" {
+		table = key
+		if key == "fault" {
 			faults++
 			table = fmt.Sprint("fault ", faults)
 		}

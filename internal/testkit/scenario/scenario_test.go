@@ -49,7 +49,8 @@ func load(t *testing.T, text string, args ...string) (s Scenario, dir string, er
 	if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if err = flags.Parse(args); err == nil {
+	err = flags.Parse(args)
+	if err == nil {
 		err = ReadFile(&s, name, flags)
 	}
 	if err == nil {
@@ -72,7 +73,8 @@ func TestFilesReadAlikeHoweverSaved(t *testing.T) {
 			Network: simnet.Conditions{RTT: 100 * ms, Loss: 0.05},
 			Faults:  []Fault{{At: 20 * time.Second, Seat: 1, Kind: Network, For: 5 * time.Second, Network: simnet.Conditions{RTT: 100 * ms, Loss: 1}}},
 		}
-		if want.Settings.LateWindow = 0; err != nil || !reflect.DeepEqual(got, want) {
+		want.Settings.LateWindow = 0
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\nreads as\n%v\n%v", text, got, err)
 		}
 	}

@@ -89,7 +89,8 @@ func (c *client) boot() {
 	case !w.server.running() || c.link.Cut:
 		c.after(joinRetry, c.boot)
 	default:
-		if c.err = w.server.issue(c); c.err == nil {
+		c.err = w.server.issue(c)
+		if c.err == nil {
 			c.after(joinTrips*c.link.RTT, c.boot)
 		}
 	}
@@ -134,7 +135,8 @@ func (c *client) start() {
 		if c.lives != life || c.err != nil {
 			return
 		}
-		if w.after(period, frame); c.frozen == 0 {
+		w.after(period, frame)
+		if c.frozen == 0 {
 			c.err = c.update()
 		}
 	}
@@ -148,7 +150,8 @@ func (c *client) save(s player.Snapshot) {
 }
 
 func (c *client) send(packet []byte) {
-	if packet = c.world.filter(c, true, packet); packet != nil {
+	packet = c.world.filter(c, true, packet)
+	if packet != nil {
 		c.link.SendUp(c.world.now, packet)
 	}
 }
@@ -166,10 +169,12 @@ func (c *client) update() error {
 	if err != nil {
 		return err
 	}
-	if c.spare = catchUpRate / c.fps; c.meter != nil {
+	c.spare = catchUpRate / c.fps
+	if c.meter != nil {
 		c.meter.Before(w.now, input)
 	}
-	if err = p.Update(c.clock.at(w.now), input); c.meter != nil {
+	err = p.Update(c.clock.at(w.now), input)
+	if c.meter != nil {
 		c.meter.After(w.now, p)
 	}
 	if w.hooks.Updated != nil {

@@ -105,7 +105,8 @@ func (c *client) relink() {
 
 func (c *client) die(f scenario.Fault) {
 	c.dead++
-	if c.kill(); f.Kind == scenario.NewDevice {
+	c.kill()
+	if f.Kind == scenario.NewDevice {
 		c.key, c.disk = nil, nil
 		c.link.Rebind()
 	}

@@ -70,7 +70,8 @@ func (s *server) crash() {
 }
 
 func (s *server) recover() {
-	if s.crashed--; s.crashed > 0 {
+	s.crashed--
+	if s.crashed > 0 {
 		return
 	}
 	saved, err := s.journal.Restart()
@@ -107,7 +108,8 @@ func (s *server) issue(c *client) (err error) {
 func (s *server) send(to link.Addr, packet []byte) {
 	w := s.world
 	if i := w.network.Index(to); i >= 0 {
-		if packet = w.filter(w.clients[i], false, packet); packet != nil {
+		packet = w.filter(w.clients[i], false, packet)
+		if packet != nil {
 			w.clients[i].link.SendDown(w.now, packet)
 		}
 	}
@@ -136,7 +138,8 @@ func (s *server) turn() {
 	if err := w.follow(); err != nil {
 		w.fail(fmt.Errorf("tick %d: %w", w.truth.tick, err))
 	}
-	if s.room.Flush(w.now); s.room.Outcome() != nil {
+	s.room.Flush(w.now)
+	if s.room.Outcome() != nil {
 		w.endedAt = min(w.endedAt, w.now)
 	}
 }

@@ -46,7 +46,8 @@ func TestOneSeedGivesOneMatch(t *testing.T) {
 		if !reflect.DeepEqual(first, again) {
 			t.Fatalf("seed %d:\n%v\n%v", seed, first, again)
 		}
-		if s.Seed++; start(t, arena.Game, s, sim.Hooks{}).Finish().FinalHash == first.FinalHash {
+		s.Seed++
+		if start(t, arena.Game, s, sim.Hooks{}).Finish().FinalHash == first.FinalHash {
 			t.Errorf("seeds %d and %d give one hash", seed, s.Seed)
 		}
 	}
@@ -96,7 +97,8 @@ func TestSeatsComeAndGoWhenTold(t *testing.T) {
 func TestAGameThatEndsFirstFixesTheFinalTick(t *testing.T) {
 	ends := arena.Game
 	ends.Step = func(s *arena.State, f *instep.Frame[arena.Input]) {
-		if arena.Game.Step(s, f); f.Tick == 100 {
+		arena.Game.Step(s, f)
+		if f.Tick == 100 {
 			f.End(nil)
 		}
 	}

@@ -42,7 +42,8 @@ func (w *World) Play(ctx context.Context, progress func(done, total time.Duratio
 			return nil, err
 		}
 		progress(rate.At(w.truth.tick), w.scenario.Duration)
-		if w.RunFor(lookEvery); w.now > max(w.truth.movedAt, w.lastFault)+patience {
+		w.RunFor(lookEvery)
+		if w.now > max(w.truth.movedAt, w.lastFault)+patience {
 			w.fail(w.stuck(patience))
 		}
 	}
@@ -75,7 +76,8 @@ func (w *World) judgeClients() (problems []string) {
 		w.RunUntil(max(0, w.endedAt+allowance+c.delay-w.now), func() bool { return c.err != nil })
 		if err := w.judge(c); err != nil {
 			problem := fmt.Sprintf("%v: %v", c, err)
-			if times[problem]++; times[problem] == 1 {
+			times[problem]++
+			if times[problem] == 1 {
 				problems = append(problems, problem)
 			}
 		}

@@ -82,7 +82,8 @@ func New(game instep.AnyGame, s scenario.Scenario, hooks Hooks) (*World, error) 
 	if err != nil {
 		return nil, err
 	}
-	if s, err = scenario.For(s, r); err != nil {
+	s, err = scenario.For(s, r)
+	if err != nil {
 		return nil, err
 	}
 	traces, err := trace.Load(r.Input, s.Inputs)
@@ -96,7 +97,8 @@ func New(game instep.AnyGame, s scenario.Scenario, hooks Hooks) (*World, error) 
 	if hooks.Spec != nil {
 		hooks.Spec(&w.spec)
 	}
-	if w.truth, err = newTruth(r, w.spec); err != nil {
+	w.truth, err = newTruth(r, w.spec)
+	if err != nil {
 		return nil, err
 	}
 	if err := w.server.open(w); err != nil {
@@ -172,7 +174,8 @@ func (w *World) entropy() *rand.ChaCha8 {
 func (w *World) step(until time.Duration) bool {
 	timer, server := w.timers.Next(), w.server.next()
 	next := max(min(timer, server), w.now)
-	if w.now = min(next, until); next > until {
+	w.now = min(next, until)
+	if next > until {
 		return false
 	}
 	if timer < server {

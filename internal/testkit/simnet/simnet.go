@@ -119,7 +119,8 @@ func (l *Lane) loses(c *Conditions) bool {
 	chance := c.Loss
 	if c.Burst > 1 && c.Loss > 0 && c.Loss < 1 {
 		burst := max(c.Burst, c.Loss/(1-c.Loss)) // no shorter runs can add up to that loss
-		if chance = c.Loss / (burst * (1 - c.Loss)); l.losing {
+		chance = c.Loss / (burst * (1 - c.Loss))
+		if l.losing {
 			chance = 1 - 1/burst
 		}
 	}

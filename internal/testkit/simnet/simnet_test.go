@@ -34,7 +34,8 @@ func TestLossBurstsAndDuplicates(t *testing.T) {
 		for i, copies := range delays {
 			switch len(copies) {
 			case 0:
-				if lost++; i == 0 || len(delays[i-1]) > 0 {
+				lost++
+				if i == 0 || len(delays[i-1]) > 0 {
 					runs++
 				}
 			case 2:
@@ -82,7 +83,8 @@ func TestCutAndRebind(t *testing.T) {
 		t.Error("the old address still works")
 	}
 	l.Cut = true
-	if l.SendUp(0, []byte("cut")); n.Server.Take(Never) != nil || l.Up.Sent.Bytes != 3 {
+	l.SendUp(0, []byte("cut"))
+	if n.Server.Take(Never) != nil || l.Up.Sent.Bytes != 3 {
 		t.Error("want a packet on a cut link counted and lost")
 	}
 }
@@ -125,7 +127,8 @@ func TestQueueIsAStableSort(t *testing.T) {
 		for q.Next() != Never {
 			got = append(got, q.Pop())
 		}
-		if slices.SortStableFunc(want, func(a, b int) int { return cmp.Compare(times[a], times[b]) }); !slices.Equal(got, want) {
+		slices.SortStableFunc(want, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

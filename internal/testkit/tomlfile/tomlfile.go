@@ -34,7 +34,8 @@ func Read(name string) ([]byte, error) {
 // Parse decodes the text of the named file. An error gives the line and column,
 // but not the line's text, which may be a secret.
 func Parse(name string, text []byte) (values map[string]any, err error) {
-	if err = toml.Unmarshal(text, &values); err == nil {
+	err = toml.Unmarshal(text, &values)
+	if err == nil {
 		return values, nil
 	}
 	at, ok := errors.AsType[*toml.DecodeError](err)

@@ -69,7 +69,8 @@ The exit status is 0 if all agree, 1 if not, and 2 for a wrong call.`,
 
 // fillBots checks the flags, and turns them into the rest of the config.
 func (a *app) fillBots(cmd *cobra.Command, f *botsFlags) (err error) {
-	if _, f.Rules, err = a.game(f.game); err != nil {
+	_, f.Rules, err = a.game(f.game)
+	if err != nil {
 		return err
 	}
 	if !cmd.Flags().Changed("players") {
@@ -91,13 +92,15 @@ func (a *app) fillBots(cmd *cobra.Command, f *botsFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.Options = []byte(f.options); cmd.Flags().Changed("seed") {
+	f.Options = []byte(f.options)
+	if cmd.Flags().Changed("seed") {
 		f.Seed = &f.seed
 	}
 	if secret := os.Getenv("INSTEP_SECRET"); secret != "" {
 		f.Token = func(match, player string, spectator bool) (string, error) {
 			claims := token.Claims{Role: token.Player, Match: match}
-			if claims.Subject = player; spectator {
+			claims.Subject = player
+			if spectator {
 				claims.Role = token.Spectator
 			}
 			return token.Sign(secret, claims, time.Now().Add(time.Hour))

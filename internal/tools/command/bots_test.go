@@ -18,7 +18,8 @@ func TestBotsPlayRecordedInputsAgainstServe(t *testing.T) {
 	var played atomic.Bool
 	spied := arena.Game
 	spied.Step = func(s *arena.State, f *instep.Frame[arena.Input]) {
-		if arena.Game.Step(s, f); f.Inputs[0].Turn == 7 && f.Inputs[1].Turn == -7 {
+		arena.Game.Step(s, f)
+		if f.Inputs[0].Turn == 7 && f.Inputs[1].Turn == -7 {
 			played.Store(true)
 		}
 	}

@@ -33,7 +33,8 @@ differ, and 2 for a wrong call.`,
 			if err != nil {
 				return err
 			}
-			if o.Ticks, o.Options = int(clock.Rate(r.TickRate).Floor(min(duration, 24*time.Hour))), []byte(options); o.Ticks < 1 || duration > 24*time.Hour {
+			o.Ticks, o.Options = int(clock.Rate(r.TickRate).Floor(min(duration, 24*time.Hour))), []byte(options)
+			if o.Ticks < 1 || duration > 24*time.Hour {
 				return fmt.Errorf("--duration is %v: it must be from one tick to 24h", duration)
 			}
 			done := make(chan error, 1)

@@ -25,7 +25,8 @@ func TestEveryCommandHasAnExampleAndRefusesAWrongFlag(t *testing.T) {
 		words := strings.Fields(path)[1:]
 		status, help, _ := runOffline(t, append(words, "--help")...)
 		_, examples, _ := strings.Cut(help, "\nExamples:\n")
-		if examples, _, _ = strings.Cut(examples, "\n\n"); status != 0 || !strings.Contains(examples, path) {
+		examples, _, _ = strings.Cut(examples, "\n\n")
+		if status != 0 || !strings.Contains(examples, path) {
 			t.Errorf("%s --help: status %d, and no example of it in\n%s", path, status, help)
 		}
 		if status, stdout, stderr := runOffline(t, append(words, "--wrong")...); status != 2 || stdout != "" || !strings.Contains(stderr, "see "+path+" --help") {

@@ -41,12 +41,14 @@ which takes Go and the source, unless it came with the program.`,
 			if err != nil {
 				return err
 			}
-			if site.Page.Mode = r.Mode; mode != "" {
+			site.Page.Mode = r.Mode
+			if mode != "" {
 				if err := site.Page.Mode.UnmarshalText([]byte(mode)); err != nil {
 					return err
 				}
 			}
-			if matches.Rules, matches.Options = r, []byte(options); !cmd.Flags().Changed("bots") {
+			matches.Rules, matches.Options = r, []byte(options)
+			if !cmd.Flags().Changed("bots") {
 				matches.Bots = usualBots(r, matches.Duration)
 			}
 			if err := checkMatches(matches); err != nil {
@@ -114,7 +116,8 @@ func prepareSite(cmd *cobra.Command, site *demo.Site, game instep.AnyGame, r *ru
 
 	slow := time.AfterFunc(time.Second, func() { fmt.Fprintln(site.Status, "Building the browser client...") })
 	defer slow.Stop()
-	if site.Page.Client, err = page.OwnClient(cmd.Context(), source.Self()); err != nil {
+	site.Page.Client, err = page.OwnClient(cmd.Context(), source.Self())
+	if err != nil {
 		return failure{err}
 	}
 	return nil

@@ -51,7 +51,8 @@ func (a *app) rulesOf(spec *match.Spec) (*rules.Rules, error) {
 		if r.Name != spec.Game {
 			continue
 		}
-		if err = playback.Fits(r, spec); err == nil {
+		err = playback.Fits(r, spec)
+		if err == nil {
 			return r, nil
 		}
 	}
@@ -85,7 +86,8 @@ func (a *app) replayVerify() *cobra.Command {
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			var errs []error
 			for _, path := range paths {
-				if errs = append(errs, a.verify(cmd, path)); cmd.Context().Err() != nil {
+				errs = append(errs, a.verify(cmd, path))
+				if cmd.Context().Err() != nil {
 					break
 				}
 			}

@@ -107,7 +107,8 @@ func (a *app) replayState() *cobra.Command {
 			}
 			p, err := playback.New(r, f)
 			if err == nil {
-				if err = p.Seek(instep.Tick(tick)); toTheEnd && p.Ended {
+				err = p.Seek(instep.Tick(tick))
+				if toTheEnd && p.Ended {
 					err = nil // with no agreed outcome, the log runs on past the game's end
 				}
 			}

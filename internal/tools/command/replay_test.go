@@ -73,12 +73,14 @@ func TestReplayInfoVerifyAndState(t *testing.T) {
 		Whole   bool
 		Players []struct{ Player string }
 	}
-	if d.check(json.Unmarshal([]byte(gameless.run("replay info m.replay --json", 0)), &info)); fmt.Sprint(info) != "{arena 360 true [{p0} {p1}]}" {
+	d.check(json.Unmarshal([]byte(gameless.run("replay info m.replay --json", 0)), &info))
+	if fmt.Sprint(info) != "{arena 360 true [{p0} {p1}]}" {
 		t.Errorf("%+v", info)
 	}
 	for flag, want := range map[string]int{"--tick 0": 0, "--tick 300": 300, "--tick 301": 301, "": 360} {
 		var state struct{ Ticks int }
-		if d.check(json.Unmarshal([]byte(d.run("replay state m.replay "+flag, 0)), &state)); state.Ticks != want {
+		d.check(json.Unmarshal([]byte(d.run("replay state m.replay "+flag, 0)), &state))
+		if state.Ticks != want {
 			t.Errorf("state %s is of tick %d", flag, state.Ticks)
 		}
 	}
@@ -86,7 +88,8 @@ func TestReplayInfoVerifyAndState(t *testing.T) {
 
 	changed := arena.Game
 	changed.Step = func(s *arena.State, f *instep.Frame[arena.Input]) {
-		if arena.Game.Step(s, f); f.Tick == 100 {
+		arena.Game.Step(s, f)
+		if f.Tick == 100 {
 			s.Ticks++
 		}
 	}
@@ -157,7 +160,8 @@ func TestReplayCommandsSayWhatIsWrongWithAFile(t *testing.T) {
 func TestVerifySettlesADisputedMatch(t *testing.T) {
 	ends := arena.Game
 	ends.Step = func(s *arena.State, f *instep.Frame[arena.Input]) {
-		if arena.Game.Step(s, f); s.Ticks == 90 {
+		arena.Game.Step(s, f)
+		if s.Ticks == 90 {
 			f.End([]byte("seat 0 won"))
 		}
 	}
@@ -191,7 +195,8 @@ func TestADesyncOnAServerIsKeptForReplayDiff(t *testing.T) {
 	defer c.Close()
 	playUntil := func(done func() bool) {
 		for limit := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-			if d.check(c.Update(time.Now(), arena.Input{Forward: 50})); time.Now().After(limit) {
+			d.check(c.Update(time.Now(), arena.Input{Forward: 50}))
+			if time.Now().After(limit) {
 				t.Fatalf("it took too long: %+v\n%s", c.Status(), d.read("log"))
 			}
 		}

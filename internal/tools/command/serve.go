@@ -79,7 +79,8 @@ func (s *serveSettings) define(f *pflag.FlagSet) {
 
 func (s *serveSettings) run(cmd *cobra.Command, a *app) error {
 	options := &slog.HandlerOptions{Level: s.logLevel}
-	if s.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options)); s.logJSON {
+	s.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
+	if s.logJSON {
 		s.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
 	}
 	terminated := make(chan os.Signal, 1)
@@ -99,7 +100,8 @@ func (s *serveSettings) run(cmd *cobra.Command, a *app) error {
 	defer stop()
 	defer context.AfterFunc(cmd.Context(), func() {
 		defer stop()
-		if signal.Stop(terminated); len(terminated) > 0 {
+		signal.Stop(terminated)
+		if len(terminated) > 0 {
 			s.Log.Info("draining", "for", s.drain)
 			ctx, cancel := context.WithTimeout(running, s.drain)
 			defer cancel()

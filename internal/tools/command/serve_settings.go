@@ -19,7 +19,8 @@ func fillSettings(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(f *pflag.Flag) {
 		name := "INSTEP_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
 		if value := os.Getenv(name); value != "" && !f.Changed && err == nil {
-			if err = flags.Set(f.Name, value); err != nil {
+			err = flags.Set(f.Name, value)
+			if err != nil {
 				err = fmt.Errorf("%s: %w", name, err)
 			}
 		}
@@ -45,7 +46,8 @@ func fillSettings(flags *pflag.FlagSet) (err error) {
 		case seen[f]:
 			return fmt.Errorf("%s: %s is set twice", path, f.Name)
 		}
-		if seen[f] = true; !f.Changed {
+		seen[f] = true
+		if !f.Changed {
 			if err := setFlag(f, values[key]); err != nil {
 				return fmt.Errorf("%s: %s: %w", path, key, err)
 			}

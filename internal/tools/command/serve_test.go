@@ -85,14 +85,16 @@ func TestServeTakesWhatTokenMakes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if resp.Body.Close(); resp.StatusCode != want {
+		resp.Body.Close()
+		if resp.StatusCode != want {
 			t.Errorf("token %s: status %d, want %d", args, resp.StatusCode, want)
 		}
 	}
 	if got := Run(ctx, nil, []string{"instep", "serve", "--listen", strings.TrimPrefix(url, "http://")}, io.Discard, io.Discard); got != 1 {
 		t.Errorf("a taken port gives exit status %d", got)
 	}
-	if stop(); <-status != 0 {
+	stop()
+	if <-status != 0 {
 		t.Error("serve did not stop cleanly")
 	}
 }

@@ -107,7 +107,8 @@ func (a *app) verdict(cmd *cobra.Command, r *report.Report, asJSON bool) error {
 func (a *app) simulate(cmd *cobra.Command, world *sim.World, asJSON bool) error {
 	progress := report.NewProgress(cmd.ErrOrStderr())
 	r, err := world.Play(cmd.Context(), progress.Show)
-	if progress.Clear(); err != nil {
+	progress.Clear()
+	if err != nil {
 		return failure{errors.New("stopped before the end of the match")}
 	}
 	return a.verdict(cmd, r, asJSON)

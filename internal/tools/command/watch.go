@@ -22,7 +22,8 @@ func (a *app) watch() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if site.Page.Replay, err = os.ReadFile(args[0]); err != nil {
+			site.Page.Replay, err = os.ReadFile(args[0])
+			if err != nil {
 				return err
 			}
 			site.Page.Mode = file.Spec.Mode

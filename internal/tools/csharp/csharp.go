@@ -49,7 +49,8 @@ func Generate(r *rules.Rules, namespace string) ([]byte, error) {
 	if state.Kind != schema.Struct || input.Kind != schema.Struct || state.Type == input.Type {
 		return nil, errors.New("the state and the input must be two struct types of the game's own: wrap each in one")
 	}
-	if namespace = cmp.Or(namespace, identifier(r.Name)); !namespaces.MatchString(namespace) {
+	namespace = cmp.Or(namespace, identifier(r.Name))
+	if !namespaces.MatchString(namespace) {
 		return nil, fmt.Errorf("the namespace is %q: it must look like MyGame.Net", namespace)
 	}
 	g := &generator{types: map[reflect.Type]*class{}, taken: newNames(reserved...), shapeNames: newNames()}

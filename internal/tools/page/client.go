@@ -35,7 +35,8 @@ func OwnClient(ctx context.Context, program source.Program) (Client, error) {
 	if shippedErr == nil && (program.Dir == "" || !source.HaveGo()) {
 		return client, nil
 	}
-	if client, err = build(ctx, program); err != nil && errors.Is(err, source.ErrMissing) {
+	client, err = build(ctx, program)
+	if err != nil && errors.Is(err, source.ErrMissing) {
 		err = fmt.Errorf("%w; or put %s and %s beside the program", err, filepath.Base(shipped), loaderName)
 	}
 	if err != nil {
@@ -69,7 +70,8 @@ func build(ctx context.Context, program source.Program) (Client, error) {
 }
 
 func readClient(wasm, loader string) (c Client, err error) {
-	if c.Wasm, err = os.ReadFile(wasm); err == nil {
+	c.Wasm, err = os.ReadFile(wasm)
+	if err == nil {
 		c.Loader, err = os.ReadFile(loader)
 	}
 	return c, err

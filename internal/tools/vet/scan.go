@@ -279,7 +279,8 @@ func (s *scanner) call(n *node, call *ast.CallExpr) {
 // parameter returns the parameter of fn that takes a call's i'th argument.
 func (s *scanner) parameter(fn *types.Func, call *ast.CallExpr, i int) (int, *types.Var) {
 	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && s.Selections[sel] != nil && s.Selections[sel].Kind() == types.MethodExpr {
-		if i--; i == receiverIndex {
+		i--
+		if i == receiverIndex {
 			return i, fn.Signature().Recv()
 		}
 	}

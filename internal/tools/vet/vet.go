@@ -61,7 +61,8 @@ func analyze(pass *analysis.Pass) (any, error) {
 // "./...") and in those that they import. It prints one line a finding, with
 // paths relative to dir; an empty dir is the working directory.
 func Run(dir string, patterns []string, out io.Writer) (findings int, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return 0, err
 	}
 	if len(patterns) == 0 {

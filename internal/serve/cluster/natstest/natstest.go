@@ -74,7 +74,8 @@ func (c *Cluster) Restart(i int) {
 		c.t.Fatal(err)
 	}
 	c.servers[i] = s
-	if s.Start(); !s.ReadyForConnections(time.Minute) {
+	s.Start()
+	if !s.ReadyForConnections(time.Minute) {
 		c.t.Fatal("NATS did not start")
 	}
 }
@@ -97,7 +98,8 @@ func FreePort(t T) int {
 	var err error
 	for range 100 {
 		port := 10_000 + rand.IntN(20_000)
-		if err = free(fmt.Sprint("127.0.0.1:", port)); err == nil {
+		err = free(fmt.Sprint("127.0.0.1:", port))
+		if err == nil {
 			return port
 		}
 	}

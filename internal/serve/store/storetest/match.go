@@ -72,7 +72,8 @@ func (m *Match) Play(ticks int) {
 func (m *Match) Save(ticks int) {
 	m.t.Helper()
 	m.Play(ticks)
-	if Check(m.t, m.Sync(m.t.Context())); m.Written() != m.given {
+	Check(m.t, m.Sync(m.t.Context()))
+	if m.Written() != m.given {
 		m.t.Fatalf("after Sync, %d of %d bytes are written", m.Written(), m.given)
 	}
 }

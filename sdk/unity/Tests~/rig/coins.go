@@ -64,14 +64,16 @@ func (s *field) step(f *instep.Frame[controls]) {
 	if len(s.Loose) == 0 {
 		s.Loose = append(s.Loose, fixed.Vec2{X: s.Dice.Num() * 8}.Rotate(s.Dice.Angle()))
 	}
-	if s.TicksLeft--; s.TicksLeft <= 0 {
+	s.TicksLeft--
+	if s.TicksLeft <= 0 {
 		f.End([]byte{byte(leader)})
 	}
 }
 
 func (s *field) run(r *runner, in controls) {
 	speed := fixed.Ratio(1, 5)
-	if r.Dash = max(r.Dash-1, 0); in.Dash {
+	r.Dash = max(r.Dash-1, 0)
+	if in.Dash {
 		r.Dash = 6
 	}
 	if r.Dash > 0 {
@@ -101,7 +103,8 @@ func play(url, name string) {
 	defer c.Close()
 	dice, in := instep.NewRand(1), controls{}
 	for now := range time.Tick(time.Second / 60) {
-		if in.Dash, in.Drops = dice.Below(40) == 0, nil; dice.Below(20) == 0 {
+		in.Dash, in.Drops = dice.Below(40) == 0, nil
+		if dice.Below(20) == 0 {
 			in.X, in.Y = int32(dice.Below(3))-1, int32(dice.Below(3))-1
 			in.Drops = []fixed.Vec2{{X: 4 * dice.Num(), Y: -4 * dice.Num()}}
 		}

@@ -65,7 +65,8 @@ func records(s *sheet) {
 	var tape link.Tape
 	var in wire.Input
 	for range 300 {
-		if in.Tick += instep.Tick(1 + s.IntN(6)/5*200); len(in.Data) == 0 || s.IntN(8) == 0 {
+		in.Tick += instep.Tick(1 + s.IntN(6)/5*200)
+		if len(in.Data) == 0 || s.IntN(8) == 0 {
 			in.Data = s.noise(s.IntN(12))
 		} else {
 			in.Data[s.IntN(len(in.Data))] += byte(s.IntN(2))

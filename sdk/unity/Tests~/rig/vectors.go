@@ -94,7 +94,8 @@ func logs(s *sheet) {
 			}
 		}
 		r.Forget(r.Final())
-		if s.put("final", r.Final()); round%50 == 49 {
+		s.put("final", r.Final())
+		if round%50 == 49 {
 			var key matchlog.Key
 			w.Key(&key)
 			r = must(matchlog.NewReader(seats, key.Lanes))
