@@ -1,6 +1,13 @@
 #!/usr/bin/env bash
-# Builds the SDK and runs its tests on .NET and on Mono, against the Go server. An argument picks the tests
-# whose names contain it. It needs Go, the .NET SDK (8 or later) and Mono, and installs the last two where it can.
+# Builds the SDK and runs its tests on .NET and on Mono, against the Go server. It needs Go, the .NET SDK (8 or later)
+# and Mono, and installs the last two where it can.
+#
+#   test.sh [--quick] [--mono] [--build] [WORD...]
+#
+#   WORD      runs only the tests whose names contain one of the words
+#   --quick   uses .NET only, keeps its builds in Build~, and compiles only what has changed
+#   --mono    is --quick on Mono
+#   --build   compiles, and runs no test
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -8,6 +15,17 @@ missing() {
 	echo "test.sh: $1" >&2
 	exit 2
 }
+
+runtimes=(dotnet mono) quick= run=yes
+while [[ ${1:-} == --* ]]; do
+	case $1 in
+	--quick) runtimes=(dotnet) quick=yes ;;
+	--mono) runtimes=(mono) quick=yes ;;
+	--build) run= ;;
+	*) missing "unknown flag $1: the flags are --quick, --mono and --build" ;;
+	esac
+	shift
+done
 
 command -v go >/dev/null || missing "Go is missing: see https://go.dev/dl"
 if ! command -v dotnet >/dev/null; then
@@ -24,8 +42,14 @@ mono_libs=${MONO_LIBS:-/usr/lib/mono/4.5}
 export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=0
 export DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1
 
-out=$(mktemp -d)
-trap 'rm -rf "$out"' EXIT
+if [ "$quick" ]; then
+	out=$PWD/Build~
+	rm -rf "$out/data"
+	mkdir -p "$out"
+else
+	out=$(mktemp -d)
+	trap 'rm -rf "$out"' EXIT
+fi
 
 # Unity ignores a package's file that has no .meta beside it.
 while read -r asset; do
@@ -35,54 +59,94 @@ while read -r asset; do
 	[ -z "${CI:-}" ] || exit 1
 done < <(find . -mindepth 1 -name '*~' -prune -o ! -name '*.meta' ! -name '.*' -print)
 
-go build -o "$out/" ../../cmd/instep './Tests~/rig' github.com/nats-io/nats-server/v2
-"$out/instep" gen csharp --game arena | diff -u 'Samples~/Arena/Arena.g.cs' - ||
-	missing "the sample is out of date: run instep gen csharp --game arena --out 'Samples~/Arena/Arena.g.cs'"
-"$out/rig" gen csharp --game swarm --out "$out/Swarm.g.cs"
-"$out/rig" gen csharp --game 'awkward-2 "é"' --namespace Awkward --out "$out/Awkward.g.cs"
-"$out/rig" vectors "$out/vectors"
+# cached TARGET INPUT... -- COMMAND... runs the command, unless it has already made the target from the same inputs.
+cached() {
+	local target=$1 inputs=() sum
+	for (( ; ; )); do
+		shift
+		[ "$1" != -- ] || break
+		inputs+=("$1")
+	done
+	shift
+	sum=$({ echo "$@" && cat "${inputs[@]}"; } | cksum)
+	[ ! -e "$target" ] || [ "$sum" != "$(cat "$target.sum" 2>/dev/null)" ] || return 0
+	rm -f "$target.sum"
+	"$@"
+	echo "$sum" >"$target.sum"
+}
 
-sdk=$(dotnet msbuild 'DotNet~' -getProperty:MSBuildToolsPath)
+generate() {
+	"$out/instep" gen csharp --game arena | diff -u 'Samples~/Arena/Arena.g.cs' - ||
+		missing "the sample is out of date: run instep gen csharp --game arena --out 'Samples~/Arena/Arena.g.cs'"
+	"$out/rig" gen csharp --game swarm --out "$out/Swarm.g.cs"
+	"$out/rig" gen csharp --game 'awkward-2 "é"' --namespace Awkward --out "$out/Awkward.g.cs"
+	rm -rf "$out/vectors"
+	"$out/rig" vectors "$out/vectors"
+}
+
+go build -buildvcs=false -ldflags=-w -o "$out/" ../../cmd/instep './Tests~/rig' github.com/nats-io/nats-server/v2
+cached "$out/vectors" "$out/instep" "$out/rig" 'Samples~/Arena/Arena.g.cs' -- generate
+
+sdk=$(dotnet --list-sdks | sed -n 's/^\([^ ]*\) \[\(.*\)\]/\2\/\1/p' | tail -n 1)
 runtime=$(dotnet --list-runtimes | sed -n 's/^Microsoft.NETCore.App \([^ ]*\) \[\(.*\)\]/\2\/\1/p' | tail -n 1)
 
-# csc NAME ARGS... compiles C# 9 into $bin, against $libs and all that is there already.
+# csc NAME ARGS... compiles C# 9 into $bin, against $libs and the assemblies in $built, to which it adds this one.
+# Those are reference assemblies, which change only when a signature does.
 csc() {
-	local name=$1 refs=() lib
+	local name=$1 arg sources=()
 	shift
-	for lib in "${libs[@]}" "$bin"/*.dll; do [ ! -e "$lib" ] || refs+=("-r:$lib"); done
-	dotnet "$sdk/Roslyn/bincore/csc.dll" -nologo -noconfig -nostdlib -langversion:9 -warnaserror -optimize -debug:embedded \
-		-t:library "-out:$bin/$name" "${refs[@]}" "$@"
+	for arg; do [[ $arg == -* ]] || sources+=("${arg#@}"); done
+	cached "$bin/$name" "${sources[@]}" "${built[@]}" -- env DOTNET_TieredPGO=0 DOTNET_gcServer=0 DOTNET_gcConcurrent=0 \
+		dotnet "$sdk/Roslyn/bincore/csc.dll" -nologo -noconfig -nostdlib -langversion:9 -warnaserror -optimize -debug:embedded -deterministic \
+		-t:library "-out:$bin/$name" "-refout:$bin/ref/$name" "${libs[@]/#/-r:}" "${built[@]/#/-r:}" "$@"
+	built+=("$bin/ref/$name")
+}
+
+compile_sdk() {
+	local sources
+	mapfile -t sources < <(find Runtime -name '*.cs' | sort)
+	csc Instep.dll @Runtime/csc.rsp "-doc:$bin/Instep.xml" "${sources[@]}"
 }
 
 # The samples and the generated types are an assembly apart, so that they can use only what is public.
-build_on_sdk() {
+compile_tests() {
 	csc Samples.dll 'Tests~'/{engine,generated,manual}/*.cs -nullable:annotations Unity/*.cs 'Samples~'/*/*.cs "$out"/*.g.cs
 	csc Instep.Tests.exe -t:exe 'Tests~'/*.cs
 }
 
 build_dotnet() {
-	local bin=$out/dotnet libs=("${runtime%/shared/*}"/packs/Microsoft.NETCore.App.Ref/"${runtime##*/}"/ref/*/*.dll)
-	dotnet build 'DotNet~' -c Release -v q -o "$bin" --disable-build-servers "-p:BaseIntermediateOutputPath=$out/obj/" >"$out/build.log" ||
-		{ cat "$out/build.log" && false; }
-	build_on_sdk
+	local bin=$out/dotnet built=() libs=("${runtime%/shared/*}"/packs/Microsoft.NETCore.App.Ref/"${runtime##*/}"/ref/*/*.dll)
+	mkdir -p "$bin/ref"
+	if [ "$quick" ]; then
+		compile_sdk
+	else
+		dotnet build 'DotNet~' -c Release -v q -o "$bin" --disable-build-servers "-p:BaseIntermediateOutputPath=$out/obj/" >"$out/build.log" ||
+			{ cat "$out/build.log" && false; }
+		built=("$bin/Instep.dll")
+	fi
+	compile_tests
 	echo "{\"runtimeOptions\": {\"framework\": {\"name\": \"Microsoft.NETCore.App\", \"version\": \"${runtime##*/}\"}}}" >"$bin/Instep.Tests.runtimeconfig.json"
 }
 
 # Mono's class library is the nearest to Unity's that can be had outside the editor.
 build_mono() {
-	local bin=$out/mono libs=("$mono_libs"/{mscorlib,System{,.Core,.Net.Http,.Runtime.Serialization,.Xml,.Xml.Linq}}.dll)
-	mkdir "$bin"
-	csc Instep.dll @Runtime/csc.rsp '-recurse:Runtime/*.cs'
-	build_on_sdk
+	local bin=$out/mono built=() libs=("$mono_libs"/{mscorlib,System{,.Core,.Net.Http,.Runtime.Serialization,.Xml,.Xml.Linq}}.dll)
+	mkdir -p "$bin/ref"
+	compile_sdk
+	compile_tests
 }
 
-build_mono &
-build_dotnet
-wait $!
+builds=()
+for name in "${runtimes[@]}"; do
+	"build_$name" &
+	builds+=($!)
+done
+for build in "${builds[@]}"; do wait "$build"; done
+[ "$run" ] || exit 0
 
 status=0
-echo "== .NET ${runtime##*/}"
-dotnet "$out/dotnet/Instep.Tests.exe" "$out" "$@" || status=1
-echo "== $(mono --version | head -n 1)"
-mono "$out/mono/Instep.Tests.exe" "$out" "$@" || status=1
+for name in "${runtimes[@]}"; do
+	echo "== $name $("$name" --version | head -n 1)"
+	"$name" "$out/$name/Instep.Tests.exe" "$out" "$@" || status=1
+done
 exit $status

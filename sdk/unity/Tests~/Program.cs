@@ -6,17 +6,17 @@ using System.Threading;
 
 namespace Instep.Tests
 {
-    /// <summary>Runs the tests whose names contain the second argument. The first is the folder that test.sh has built into.</summary>
+    /// <summary>Runs the tests whose names contain one of the words after the first argument, which is the folder that test.sh has built into.</summary>
     static class Program
     {
         public static string Folder = "";
 
-        static int failures;
+        static int ran, failures;
 
         static int Main(string[] args)
         {
             Folder = args[0];
-            bool Chosen((string Name, Action Run) test) => args.Length < 2 || test.Name.Contains(args[1]);
+            bool Chosen((string Name, Action Run) test) => args.Length < 2 || args.Skip(1).Any(test.Name.Contains);
             foreach (var test in NumberTests.All.Concat(WireTests.All).Concat(SchemaTests.All).Where(Chosen)) Run(test);
 
             // Matches take real time, so they are played side by side.
@@ -29,12 +29,14 @@ namespace Instep.Tests
                 Thread.Sleep(300);
             }
             matches.ForEach(match => match.Join());
-            return failures == 0 ? 0 : 1;
+            if (ran == 0) Console.WriteLine("FAIL  no test has such a name");
+            return ran > 0 && failures == 0 ? 0 : 1;
         }
 
         static void Run((string Name, Action Run) test)
         {
             var clock = Stopwatch.StartNew();
+            Interlocked.Increment(ref ran);
             try
             {
                 test.Run();
