@@ -1,82 +1,113 @@
-using System;
-using static Instep.Durations;
+using System.Collections.Generic;
+using System.Linq;
 
 namespace Instep
 {
-    /// <summary>The seat's own input for one tick. It never changes once sent.</summary>
-    internal sealed class Command
+    /// <summary>Holds each press and order until a tick that carries it is final, so that it lands in exactly one.</summary>
+    internal sealed class Acts
     {
-        public readonly BitWriter Data = new BitWriter();
-        public long Tick;
-        public long Ahead; // of the match clock, when it was sampled
-    }
+        const int MaxActs = 4096, Usual = 32;
 
-    /// <summary>Turns the input of each frame into one command a tick, and remembers the last ten seconds of them.</summary>
-    internal sealed class Commands
-    {
-        const int KeptSeconds = 10;
-        const long TooLate = 200 * Ms; // behind the match clock, to be worth sending
-        const long PressLife = Second;
+        readonly Deque<Pending> queue = new Deque<Pending>(Usual); // oldest first
+        readonly List<Act> chosen = new List<Act>(Usual);
+        readonly Stack<Act> spare = new Stack<Act>(Enumerable.Range(0, Usual).Select(_ => new Act()));
+        long landed, chain; // the last ticks with orders: that landed, and that was sent
 
-        readonly Session session;
-        readonly Acts acts = new Acts();
-        InputStream stream = new InputStream();
-        Command[] sent = Array.Empty<Command>(); // by tick, wrapping
-        bool begun;
+        /// <summary>Queues all of a sample's acts, or none if they do not fit.</summary>
+        public bool Take(long now, Sample sample)
+        {
+            int presses = 0;
+            for (int i = 0; i < sample.Parts.Count; i++) presses += sample.StartsPress(i) ? 1 : 0;
+            if (queue.Count + presses + sample.Orders.Count > MaxActs) return false;
+            for (int i = 0; i < sample.Parts.Count; i++)
+            {
+                if (sample.StartsPress(i)) sample.CopyPress(sample.Parts[i].Press, Add(now));
+            }
+            for (int i = 0; i < sample.Orders.Count; i++) sample.CopyOrder(i, Add(now));
+            return true;
+        }
 
-        public Commands(Session session) => this.session = session;
+        /// <summary>
+        /// Makes a command from what a sample holds down and the waiting acts that fit, and reports whether any did. Presses born
+        /// before stale are dropped. If the command has orders, after is the last tick that had.
+        /// </summary>
+        public bool Fill(Command command, Sample sample, long stale, out long? after)
+        {
+            bool full = false;
+            after = null;
+            chosen.Clear();
+            for (int i = 0; i < queue.Count; i++)
+            {
+                ref Pending pending = ref queue[i];
+                if (pending.Done || pending.Tick != 0 || (pending.IsOrder && full)) continue;
+                if (!pending.IsOrder && pending.Born < stale)
+                {
+                    pending.Done = true;
+                }
+                else if (sample.Fits(chosen, pending.Act))
+                {
+                    chosen.Add(pending.Act);
+                    pending.Tick = command.Tick;
+                    if (pending.IsOrder) after = chain;
+                }
+                else
+                {
+                    full |= pending.IsOrder; // a later order must not overtake this one
+                }
+            }
+            if (after != null) chain = command.Tick;
+            sample.Compose(chosen, command.Data);
+            return chosen.Count > 0;
+        }
 
-        /// <summary>The first tick without a command.</summary>
-        public long Next { get; private set; }
+        /// <summary>Retires the acts of a final tick, or lets them wait for another. Orders that follow missing ones wait again too.</summary>
+        public void Settle(long tick, bool counted)
+        {
+            bool broken = false;
+            for (int i = 0; i < queue.Count; i++)
+            {
+                ref Pending pending = ref queue[i];
+                if (pending.Done || pending.Tick == 0) continue;
+                if ((pending.Tick == tick && !counted) || (pending.IsOrder && broken))
+                {
+                    pending.Tick = 0;
+                    if (pending.IsOrder) (broken, chain) = (true, landed);
+                }
+                else if (pending.Tick <= tick)
+                {
+                    pending.Done = true;
+                    if (pending.IsOrder) landed = pending.Tick;
+                }
+            }
+            for (; queue.Count > 0 && queue[0].Done; queue.Drop()) spare.Push(queue[0].Act);
+        }
 
-        public Command? At(long tick) => tick > 0 && sent.Length > 0 && Slot(tick).Tick == tick ? Slot(tick) : null;
-
-        /// <summary>Queues a sample's presses and orders, and reports false if there is no room.</summary>
-        public bool Take(Sample sample) => acts.Take(session.Now, sample);
-
-        /// <summary>Forgets the commands that a new connection says never came.</summary>
+        /// <summary>Settles the acts in flight by what a new connection says. A press whose fate it does not tell is dropped.</summary>
         public void Restart(in Welcome welcome)
         {
-            (Next, stream) = (welcome.Next, new InputStream());
-            if (sent.Length == 0) sent = new Command[KeptSeconds * welcome.Setup.TickRate];
-            foreach (ref Command command in sent.AsSpan())
+            landed = chain = welcome.Chain;
+            for (int i = 0; i < queue.Count; i++)
             {
-                if ((command ??= new Command()).Tick >= Next) command.Tick = 0;
-            }
-            acts.Restart(welcome);
-        }
-
-        /// <summary>Sends a command for each tick that the input clock has come to.</summary>
-        public void Issue(Sample sample, long edge)
-        {
-            Pacer pacer = session.Pacer;
-            Rate rate = session.Rate;
-            if (!pacer.Timed || pacer.Input == null) return;
-            begun = begun || rate.At(session.Behind) <= Second; // a newcomer first catches up, so that it does not join blind
-            if (!begun) return;
-
-            long now = pacer.MatchTime, last = session.Within(rate.Floor(pacer.Input.Value) + 1);
-            if (session.Welcome.Mode != Mode.Lockstep) Next = Math.Max(Next, Math.Min(rate.Floor(now - TooLate), last));
-            if (session.Welcome.Mode != Mode.StateSync) Next = Math.Max(Next, edge + 1);
-            for (Next = Math.Max(Next, Math.Max(last - rate.Ceil(Pacer.MaxAhead), 1)); Next <= last; Next++)
-            {
-                Command command = Slot(Next);
-                (command.Tick, command.Ahead) = (Next, rate.At(Next) - now);
-                long? after = null;
-                // Of a burst, only the ticks that can be on time carry presses and orders.
-                if (Next < last && command.Ahead < pacer.Transit) sample.Compose(null, command.Data);
-                else session.Channel.Urgent |= acts.Fill(command, sample, session.Now - Math.Max(PressLife, rate.At(2)), out after);
-                session.Channel.Connection!.LiveOut.Write(stream.Encode(Next, command.Data.Bytes, after));
+                ref Pending pending = ref queue[i];
+                if (pending.IsOrder ? pending.Tick > chain : pending.Tick >= welcome.Next) pending.Tick = 0;
+                else pending.Done |= pending.Tick != 0;
             }
         }
 
-        /// <summary>Notes whether the seat's own input counted at a tick that is final.</summary>
-        public void Settle(long tick, bool landed)
+        Act Add(long now)
         {
-            if (!landed && At(tick) != null) session.Stats.InputsMissed++;
-            acts.Settle(tick, landed);
+            queue.Push() = new Pending { Act = spare.Count > 0 ? spare.Pop() : new Act(), Born = now };
+            return queue.Last.Act;
         }
 
-        Command Slot(long tick) => sent[tick % sent.Length];
+        struct Pending
+        {
+            public Act Act;
+            public long Born;
+            public long Tick; // that carries it; 0 while it waits for one
+            public bool Done;
+
+            public readonly bool IsOrder => Act.Press == 0;
+        }
     }
 }
