@@ -26,7 +26,7 @@ var kinds = [numKinds]Message{
 	6: (*Done)(nil), 7: (*Leave)(nil), 8: (*Got)(nil),
 	16: (*Pause)(nil), 17: (*Chat)(nil),
 	32: (*Welcome)(nil), 33: (*Start)(nil), 34: (*Ask)(nil), 35: (*Repair)(nil), 36: (*Over)(nil),
-	37: (*Close)(nil), 38: (*Timing)(nil), 39: (*Digest)(nil), 40: (*Fragment)(nil), 41: (*Dispute)(nil),
+	37: (*Close)(nil), 38: (*Timing)(nil), 39: (*Summary)(nil), 40: (*Fragment)(nil), 41: (*Dispute)(nil),
 }
 
 var kindOf = func() map[reflect.Type]byte {

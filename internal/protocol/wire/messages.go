@@ -266,16 +266,16 @@ func (m *Got) code(c *Coder) {
 	c.tick(&m.Tick)
 }
 
-// A Digest stands in for the log in StateSync. It says that Tick is final, and
+// A Summary stands in for the log in StateSync. It says that Tick is final, and
 // what a client may know of it. Ticks passed over had nothing to tell.
-type Digest struct {
+type Summary struct {
 	Tick     instep.Tick
 	Missing  bool   // the client's own input did not land
 	Presence []byte // by seat; empty if unchanged
 	Events   []instep.Event
 }
 
-func (m *Digest) code(c *Coder) {
+func (m *Summary) code(c *Coder) {
 	c.tick(&m.Tick)
 	c.flag(&m.Missing)
 	c.bytes(&m.Presence, match.MaxSeats)
@@ -294,3 +294,6 @@ func (m *Digest) code(c *Coder) {
 		signed(c, &e.At.Z, math.MaxUint64)
 	}
 }
+
+// Digest is the old name of Summary.
+type Digest = Summary

@@ -107,17 +107,17 @@ func (j *Joiner) Add(f *Fragment) (Update, bool) {
 	clear(slot[copy(slot, f.Delta):])
 	p.have[f.Index] = true
 	if p.Parity > 0 && f.Index < n {
-		p.mend(n, f.Index%p.Parity)
+		p.repair(n, f.Index%p.Parity)
 	} else if p.Parity > 0 {
-		p.mend(n, f.Index-n)
+		p.repair(n, f.Index-n)
 	}
 	u := p.Update
 	u.Delta = u.Delta[:p.Size]
 	return u, !slices.Contains(p.have[:n], false)
 }
 
-// mend rebuilds the piece of a parity group that is missing, if only one is.
-func (p *partial) mend(n, group int) {
+// repair rebuilds the piece of a parity group that is missing, if only one is.
+func (p *partial) repair(n, group int) {
 	missing := -1
 	for i := group; i < n; i += p.Parity {
 		if !p.have[i] && missing >= 0 {

@@ -46,7 +46,7 @@ var samples = []Message{
 		Reading: clock.Reading{Steady: 12 * time.Second, Match: 10 * time.Second, Running: true},
 		Input:   302, Early: -3 * time.Millisecond, Slowest: 80 * time.Millisecond, Checked: 290,
 	},
-	&Digest{Tick: 300, Missing: true, Presence: []byte{2, 3}, Events: []instep.Event{{Kind: 1, Subject: 7, Value: -1, At: fixed.Vec3{X: fixed.One, Y: 1, Z: -2}}}},
+	&Summary{Tick: 300, Missing: true, Presence: []byte{2, 3}, Events: []instep.Event{{Kind: 1, Subject: 7, Value: -1, At: fixed.Vec3{X: fixed.One, Y: 1, Z: -2}}}},
 	&Fragment{Update: Update{Tick: 300, Newer: 3, Older: 6, Verified: true, Delta: []byte{1, 2}}, Size: 1082, Parity: 1, Index: 1},
 	&Dispute{Tick: 300},
 }
@@ -109,7 +109,7 @@ func TestMessagesOfEveryTickDoNotAllocate(t *testing.T) {
 	var c Coder
 	for _, m := range samples {
 		switch m.(type) {
-		case *Sums, *Got, *Timing, *Digest, *Fragment:
+		case *Sums, *Got, *Timing, *Summary, *Fragment:
 			if n := testing.AllocsPerRun(10, func() { _, _ = c.Decode(c.Encode(m)) }); n != 0 {
 				t.Errorf("%T: %v allocations", m, n)
 			}

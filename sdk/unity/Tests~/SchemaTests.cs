@@ -58,14 +58,14 @@ namespace Instep.Tests
             }
         }
 
-        /// <summary>The command that a client makes of an input.</summary>
+        /// <summary>The bytes that a client makes of an input.</summary>
         static byte[] Encode<T>(T input) where T : struct, IInput
         {
-            var (sample, acts, command) = (new Sample(), new Acts(), new Command { Tick = 1 });
+            var (sample, commands, sent) = (new Sample(), new Commands(), new SentInput { Tick = 1 });
             new InputCodec<T>().Split(input, sample);
-            acts.Take(0, sample);
-            acts.Fill(command, sample, 0, out _);
-            return command.Data.Span.ToArray();
+            commands.Take(0, sample);
+            commands.Fill(sent, sample, 0, out _);
+            return sent.Data.Span.ToArray();
         }
 
         static T Load<T>(T state, byte[] bytes) where T : IState

@@ -44,7 +44,7 @@ namespace Instep
 
         /// <summary>
         /// Predicts an entity of the player's, so that it answers input at once. When a view contradicts the prediction,
-        /// the commands since are played again from that view.
+        /// the inputs since are played again from that view.
         /// </summary>
         /// <param name="shape">From the generated class <c>Shapes</c>.</param>
         /// <param name="find">Where the entity is in a view.</param>

@@ -4,7 +4,7 @@ using System.Collections.Generic;
 namespace Instep
 {
     /// <summary>A press or an order, as bits.</summary>
-    internal sealed class Act
+    internal sealed class Command
     {
         public readonly BitWriter Bits = new BitWriter();
         public readonly Slice<int> Lengths = new Slice<int>(4); // of each of a press's parts
@@ -62,80 +62,80 @@ namespace Instep
             return true;
         }
 
-        public Act CopyPress(int press, Act act)
+        public Command CopyPress(int press, Command command)
         {
-            act.Bits.Clear();
-            act.Lengths.Resize(0);
-            (act.Press, act.Queue, act.Growth) = (press, -1, 0);
+            command.Bits.Clear();
+            command.Lengths.Resize(0);
+            (command.Press, command.Queue, command.Growth) = (press, -1, 0);
             foreach (Part part in Parts)
             {
                 if (part.Press != press) continue;
-                act.Bits.Append(Bits, part.Start, part.Length);
-                act.Lengths.Add(part.Length);
-                act.Growth += part.Length - part.Width;
+                command.Bits.Append(Bits, part.Start, part.Length);
+                command.Lengths.Add(part.Length);
+                command.Growth += part.Length - part.Width;
             }
-            return act;
+            return command;
         }
 
-        public Act CopyOrder(int index, Act act)
+        public Command CopyOrder(int index, Command command)
         {
             var order = Orders[index];
-            act.Bits.Clear();
-            act.Bits.Append(Bits, order.Start, order.Length);
-            (act.Press, act.Queue, act.Growth) = (0, order.Queue, order.Length);
-            return act;
+            command.Bits.Clear();
+            command.Bits.Append(Bits, order.Start, order.Length);
+            (command.Press, command.Queue, command.Growth) = (0, order.Queue, order.Length);
+            return command;
         }
 
-        /// <summary>Whether an act can join others in one tick's input.</summary>
-        public bool Fits(List<Act> acts, Act act)
+        /// <summary>Whether a command can join others in one tick's input.</summary>
+        public bool Fits(List<Command> commands, Command command)
         {
-            int bits = HeldBits + act.Growth, alike = 0;
-            foreach (Act other in acts)
+            int bits = HeldBits + command.Growth, alike = 0;
+            foreach (Command other in commands)
             {
                 bits += other.Growth;
-                if (other.Press == act.Press && other.Queue == act.Queue) alike++;
+                if (other.Press == command.Press && other.Queue == command.Queue) alike++;
             }
-            return bits <= 8 * Limits.Input && alike < (act.Press != 0 ? 1 : Parts[act.Queue].MaxOrders);
+            return bits <= 8 * Limits.Input && alike < (command.Press != 0 ? 1 : Parts[command.Queue].MaxOrders);
         }
 
-        /// <summary>Encodes the held fields with some acts, or with none.</summary>
-        public void Compose(List<Act>? acts, BitWriter input)
+        /// <summary>Encodes the held fields with some commands, or with none.</summary>
+        public void Compose(List<Command>? commands, BitWriter input)
         {
             input.Clear();
             for (int i = 0; i < Parts.Count; i++)
             {
                 Part part = Parts[i];
                 if (part.Held) input.Append(Bits, part.Start, part.Length);
-                else if (acts == null) input.WriteBits(0, part.Width);
-                else if (part.Press != 0) ComposePress(i, acts, input);
-                else ComposeQueue(i, acts, input);
+                else if (commands == null) input.WriteBits(0, part.Width);
+                else if (part.Press != 0) ComposePress(i, commands, input);
+                else ComposeQueue(i, commands, input);
             }
         }
 
-        void ComposePress(int index, List<Act> acts, BitWriter input)
+        void ComposePress(int index, List<Command> commands, BitWriter input)
         {
-            foreach (Act act in acts)
+            foreach (Command command in commands)
             {
-                if (act.Press != Parts[index].Press) continue;
+                if (command.Press != Parts[index].Press) continue;
                 int piece = 0, start = 0;
                 for (int i = 0; i < index; i++)
                 {
-                    if (Parts[i].Press == act.Press) start += act.Lengths[piece++];
+                    if (Parts[i].Press == command.Press) start += command.Lengths[piece++];
                 }
-                input.Append(act.Bits, start, act.Lengths[piece]);
+                input.Append(command.Bits, start, command.Lengths[piece]);
                 return;
             }
             input.WriteBits(0, Parts[index].Width);
         }
 
-        void ComposeQueue(int index, List<Act> acts, BitWriter input)
+        void ComposeQueue(int index, List<Command> commands, BitWriter input)
         {
             ulong count = 0;
-            foreach (Act act in acts) count += act.Queue == index ? 1UL : 0;
+            foreach (Command command in commands) count += command.Queue == index ? 1UL : 0;
             input.WriteBits(count, Parts[index].Width);
-            foreach (Act act in acts)
+            foreach (Command command in commands)
             {
-                if (act.Queue == index) input.Append(act.Bits, 0, act.Bits.BitLength);
+                if (command.Queue == index) input.Append(command.Bits, 0, command.Bits.BitLength);
             }
         }
 

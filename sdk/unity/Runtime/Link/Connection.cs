@@ -39,7 +39,7 @@ namespace Instep
         public long RoundTrip { get; private set; }
 
         /// <summary>Whether so many packets have come that an ack must go now to cover them.</summary>
-        public bool Swamped => unacked >= 16;
+        public bool AckDue => unacked >= 16;
 
         public static bool IsSealed(ArraySegment<byte> packet) => packet.Count > 0 && packet[0] >= 0x80;
 
@@ -73,7 +73,7 @@ namespace Instep
 
         /// <summary>Whether it needs a Flush for its own sake: to keep alive, to acknowledge, or to move Control along.</summary>
         public bool Due(long now) =>
-            now - spoke >= Heartbeat || response.Length > 0 || (!Quiet(now) && (Swamped || ControlOut.Due(now - Quality.Patience)));
+            now - spoke >= Heartbeat || response.Length > 0 || (!Quiet(now) && (AckDue || ControlOut.Due(now - Quality.Patience)));
 
         /// <summary>Whether Live has bytes that are new, overdue or worth repeating.</summary>
         public bool Pending(long now) => !Quiet(now) &&

@@ -22,7 +22,7 @@ namespace Instep
             Redial(now);
         }
 
-        public enum Arrival { Dropped, Shaken, Connected, Opened }
+        public enum Arrival { Dropped, Handshake, Connected, Opened }
 
         public Connection? Connection { get; private set; }
 
@@ -72,10 +72,10 @@ namespace Instep
             {
                 case Dialer.Answer.Retry:
                     helloAt = dialed = now;
-                    return Arrival.Shaken;
+                    return Arrival.Handshake;
                 case Dialer.Answer.Refused:
                     InstepException.ThrowUnlessBusy(dialer.Refusal);
-                    return Arrival.Shaken;
+                    return Arrival.Handshake;
                 case Dialer.Answer.Accepted:
                     HangUp();
                     (Connection, Quality, Heard, dialer) = (dialer.Connection, dialer.Connection!.Quality, now, null);
@@ -94,7 +94,7 @@ namespace Instep
             helloAt = now + Math.Min(MinBackoff + Trying(now) / 16, MaxBackoff);
         }
 
-        /// <summary>Starts a message, for Tell or Mention.</summary>
+        /// <summary>Starts a message, for Tell or SendOnce.</summary>
         public BitWriter Begin(Kind kind)
         {
             message.Clear();
@@ -113,7 +113,7 @@ namespace Instep
         }
 
         /// <summary>Puts the message in the next packet only.</summary>
-        public void Mention() => Connection!.SetDatagram(message.Span);
+        public void SendOnce() => Connection!.SetDatagram(message.Span);
 
         public void Flush(long now)
         {

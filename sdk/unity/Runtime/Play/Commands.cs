@@ -4,21 +4,21 @@ using System.Linq;
 namespace Instep
 {
     /// <summary>Holds each press and order until a tick that carries it is final, so that it lands in exactly one.</summary>
-    internal sealed class Acts
+    internal sealed class Commands
     {
-        const int MaxActs = 4096, Usual = 32;
+        const int MaxCommands = 4096, Usual = 32;
 
         readonly Deque<Pending> queue = new Deque<Pending>(Usual); // oldest first
-        readonly List<Act> chosen = new List<Act>(Usual);
-        readonly Stack<Act> spare = new Stack<Act>(Enumerable.Range(0, Usual).Select(_ => new Act()));
+        readonly List<Command> chosen = new List<Command>(Usual);
+        readonly Stack<Command> spare = new Stack<Command>(Enumerable.Range(0, Usual).Select(_ => new Command()));
         long landed, chain; // the last ticks with orders: that landed, and that was sent
 
-        /// <summary>Queues all of a sample's acts, or none if they do not fit.</summary>
+        /// <summary>Queues all of a sample's commands, or none if they do not fit.</summary>
         public bool Take(long now, Sample sample)
         {
             int presses = 0;
             for (int i = 0; i < sample.Parts.Count; i++) presses += sample.StartsPress(i) ? 1 : 0;
-            if (queue.Count + presses + sample.Orders.Count > MaxActs) return false;
+            if (queue.Count + presses + sample.Orders.Count > MaxCommands) return false;
             for (int i = 0; i < sample.Parts.Count; i++)
             {
                 if (sample.StartsPress(i)) sample.CopyPress(sample.Parts[i].Press, Add(now));
@@ -28,10 +28,10 @@ namespace Instep
         }
 
         /// <summary>
-        /// Makes a command from what a sample holds down and the waiting acts that fit, and reports whether any did. Presses born
-        /// before stale are dropped. If the command has orders, after is the last tick that had.
+        /// Makes an input from what a sample holds down and the waiting commands that fit, and reports whether any did. Presses born
+        /// before stale are dropped. If the input has orders, after is the last tick that had.
         /// </summary>
-        public bool Fill(Command command, Sample sample, long stale, out long? after)
+        public bool Fill(SentInput input, Sample sample, long stale, out long? after)
         {
             bool full = false;
             after = null;
@@ -44,10 +44,10 @@ namespace Instep
                 {
                     pending.Done = true;
                 }
-                else if (sample.Fits(chosen, pending.Act))
+                else if (sample.Fits(chosen, pending.Command))
                 {
-                    chosen.Add(pending.Act);
-                    pending.Tick = command.Tick;
+                    chosen.Add(pending.Command);
+                    pending.Tick = input.Tick;
                     if (pending.IsOrder) after = chain;
                 }
                 else
@@ -55,12 +55,12 @@ namespace Instep
                     full |= pending.IsOrder; // a later order must not overtake this one
                 }
             }
-            if (after != null) chain = command.Tick;
-            sample.Compose(chosen, command.Data);
+            if (after != null) chain = input.Tick;
+            sample.Compose(chosen, input.Data);
             return chosen.Count > 0;
         }
 
-        /// <summary>Retires the acts of a final tick, or lets them wait for another. Orders that follow missing ones wait again too.</summary>
+        /// <summary>Retires the commands of a final tick, or lets them wait for another. Orders that follow missing ones wait again too.</summary>
         public void Settle(long tick, bool counted)
         {
             bool broken = false;
@@ -79,10 +79,10 @@ namespace Instep
                     if (pending.IsOrder) landed = pending.Tick;
                 }
             }
-            for (; queue.Count > 0 && queue[0].Done; queue.Drop()) spare.Push(queue[0].Act);
+            for (; queue.Count > 0 && queue[0].Done; queue.Drop()) spare.Push(queue[0].Command);
         }
 
-        /// <summary>Settles the acts in flight by what a new connection says. A press whose fate it does not tell is dropped.</summary>
+        /// <summary>Settles the commands in flight by what a new connection says. A press whose fate it does not tell is dropped.</summary>
         public void Restart(in Welcome welcome)
         {
             landed = chain = welcome.Chain;
@@ -94,20 +94,20 @@ namespace Instep
             }
         }
 
-        Act Add(long now)
+        Command Add(long now)
         {
-            queue.Push() = new Pending { Act = spare.Count > 0 ? spare.Pop() : new Act(), Born = now };
-            return queue.Last.Act;
+            queue.Push() = new Pending { Command = spare.Count > 0 ? spare.Pop() : new Command(), Born = now };
+            return queue.Last.Command;
         }
 
         struct Pending
         {
-            public Act Act;
+            public Command Command;
             public long Born;
             public long Tick; // that carries it; 0 while it waits for one
             public bool Done;
 
-            public readonly bool IsOrder => Act.Press == 0;
+            public readonly bool IsOrder => Command.Press == 0;
         }
     }
 }

@@ -11,7 +11,7 @@ namespace Instep
         readonly Disk? disk;
         SavedState? restored; // from the disk, until the first start
         long reach; // the furthest tick that has been simulated
-        bool lost; // the state is wrong, and only a fresh start can mend it
+        bool lost; // the state is wrong, and only a fresh start can repair it
 
         public FrameFollower(Session session, Func<TState> create, Disk? disk) : base(session) =>
             (this.create, this.disk, working, guessing) = (create, disk, new Loaded<TState>(create), new Loaded<TState>(create));
@@ -51,7 +51,7 @@ namespace Instep
                 Save(disk?.Checked, Session.Audit.Checked, 2 * Second);
                 Save(disk?.Timed, Line.Final, 10 * Second);
             }
-            Tidy();
+            AnswerAndForget();
             long shown = Math.Clamp(want.Own, Rate.At(Line.First), Rate.At(Line.Head));
             return new Instant(shown, shown);
         }
@@ -93,10 +93,10 @@ namespace Instep
         Entry Known(long tick, int seat)
         {
             Entry entry = Log.At(tick, seat);
-            Command? own = seat == Session.Seat && tick >= Log.Next(seat) ? Session.Commands.At(tick) : null;
+            SentInput? own = seat == Session.Seat && tick >= Log.Next(seat) ? Session.Inputs.At(tick) : null;
             if (own == null) return entry;
             bool joins = entry.Presence == Presence.Joined ||
-                (entry.Presence == Presence.Empty && (tick == Log.Next(seat) || Session.Commands.At(tick - 1) == null));
+                (entry.Presence == Presence.Empty && (tick == Log.Next(seat) || Session.Inputs.At(tick - 1) == null));
             return new Entry { Presence = joins ? Presence.Joined : Presence.Present, Input = own.Data.Bytes, Player = joins ? Session.Welcome.Player : default };
         }
 

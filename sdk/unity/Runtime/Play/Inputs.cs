@@ -4,49 +4,49 @@ using static Instep.Durations;
 namespace Instep
 {
     /// <summary>The seat's own input for one tick. It never changes once sent.</summary>
-    internal sealed class Command
+    internal sealed class SentInput
     {
         public readonly BitWriter Data = new BitWriter();
         public long Tick;
         public long Ahead; // of the match clock, when it was sampled
     }
 
-    /// <summary>Turns the input of each frame into one command a tick, and remembers the last ten seconds of them.</summary>
-    internal sealed class Commands
+    /// <summary>Turns the input of each frame into one input a tick, and remembers the last ten seconds of them.</summary>
+    internal sealed class Inputs
     {
         const int KeptSeconds = 10;
         const long TooLate = 200 * Ms; // behind the match clock, to be worth sending
         const long PressLife = Second;
 
         readonly Session session;
-        readonly Acts acts = new Acts();
+        readonly Commands commands = new Commands();
         InputStream stream = new InputStream();
-        Command[] sent = Array.Empty<Command>(); // by tick, wrapping
+        SentInput[] history = Array.Empty<SentInput>(); // by tick, wrapping
         bool begun;
 
-        public Commands(Session session) => this.session = session;
+        public Inputs(Session session) => this.session = session;
 
-        /// <summary>The first tick without a command.</summary>
+        /// <summary>The first tick without an input.</summary>
         public long Next { get; private set; }
 
-        public Command? At(long tick) => tick > 0 && sent.Length > 0 && Slot(tick).Tick == tick ? Slot(tick) : null;
+        public SentInput? At(long tick) => tick > 0 && history.Length > 0 && Slot(tick).Tick == tick ? Slot(tick) : null;
 
         /// <summary>Queues a sample's presses and orders, and reports false if there is no room.</summary>
-        public bool Take(Sample sample) => acts.Take(session.Now, sample);
+        public bool Take(Sample sample) => commands.Take(session.Now, sample);
 
-        /// <summary>Forgets the commands that a new connection says never came.</summary>
+        /// <summary>Forgets the inputs that a new connection says never came.</summary>
         public void Restart(in Welcome welcome)
         {
             (Next, stream) = (welcome.Next, new InputStream());
-            if (sent.Length == 0) sent = new Command[KeptSeconds * welcome.Setup.TickRate];
-            foreach (ref Command command in sent.AsSpan())
+            if (history.Length == 0) history = new SentInput[KeptSeconds * welcome.Setup.TickRate];
+            foreach (ref SentInput input in history.AsSpan())
             {
-                if ((command ??= new Command()).Tick >= Next) command.Tick = 0;
+                if ((input ??= new SentInput()).Tick >= Next) input.Tick = 0;
             }
-            acts.Restart(welcome);
+            commands.Restart(welcome);
         }
 
-        /// <summary>Sends a command for each tick that the input clock has come to.</summary>
+        /// <summary>Sends an input for each tick that the input clock has come to.</summary>
         public void Issue(Sample sample, long edge)
         {
             Pacer pacer = session.Pacer;
@@ -60,13 +60,13 @@ namespace Instep
             if (session.Welcome.Mode != Mode.StateSync) Next = Math.Max(Next, edge + 1);
             for (Next = Math.Max(Next, Math.Max(last - rate.Ceil(Pacer.MaxAhead), 1)); Next <= last; Next++)
             {
-                Command command = Slot(Next);
-                (command.Tick, command.Ahead) = (Next, rate.At(Next) - now);
+                SentInput input = Slot(Next);
+                (input.Tick, input.Ahead) = (Next, rate.At(Next) - now);
                 long? after = null;
                 // Of a burst, only the ticks that can be on time carry presses and orders.
-                if (Next < last && command.Ahead < pacer.Transit) sample.Compose(null, command.Data);
-                else session.Channel.Urgent |= acts.Fill(command, sample, session.Now - Math.Max(PressLife, rate.At(2)), out after);
-                session.Channel.Connection!.LiveOut.Write(stream.Encode(Next, command.Data.Bytes, after));
+                if (Next < last && input.Ahead < pacer.Transit) sample.Compose(null, input.Data);
+                else session.Channel.Urgent |= commands.Fill(input, sample, session.Now - Math.Max(PressLife, rate.At(2)), out after);
+                session.Channel.Connection!.LiveOut.Write(stream.Encode(Next, input.Data.Bytes, after));
             }
         }
 
@@ -74,9 +74,9 @@ namespace Instep
         public void Settle(long tick, bool landed)
         {
             if (!landed && At(tick) != null) session.Stats.InputsMissed++;
-            acts.Settle(tick, landed);
+            commands.Settle(tick, landed);
         }
 
-        Command Slot(long tick) => sent[tick % sent.Length];
+        SentInput Slot(long tick) => history[tick % history.Length];
     }
 }

@@ -51,7 +51,7 @@ namespace Instep
         {
             for (; Log.Final < Confirmed + ReadAhead && live.TryRead(out ArraySegment<byte> block); Grown = true) Log.Read(block);
             settled = Math.Max(settled, Log.First - 1);
-            while (!Session.Spectating && settled < Log.Final) Session.Commands.Settle(++settled, Log.At(settled, Session.Seat).Landed);
+            while (!Session.Spectating && settled < Log.Final) Session.Inputs.Settle(++settled, Log.At(settled, Session.Seat).Landed);
         }
 
         public override void Ask(long tick, bool whole)
@@ -66,7 +66,7 @@ namespace Instep
         protected virtual byte[]? CopyFinal(long tick) => null;
 
         /// <summary>Answers what the server has asked, and forgets what is too old.</summary>
-        protected void Tidy()
+        protected void AnswerAndForget()
         {
             for (int i = 0; Session.Started && i < asks.Count; i++)
             {
@@ -132,13 +132,13 @@ namespace Instep
             Session.Host.Run(() =>
             {
                 using var sha = SHA256.Create();
-                byte[]? digest = state == null ? null : sha.ComputeHash(state), packed = state != null && whole ? Snapshot.Pack(state) : null;
+                byte[]? sha256 = state == null ? null : sha.ComputeHash(state), packed = state != null && whole ? Snapshot.Pack(state) : null;
                 return () =>
                 {
                     if (channel.Connection != asker) return;
                     BitWriter w = channel.Begin(Kind.Offer);
                     w.WriteVarint(tick);
-                    w.WriteBlob(digest);
+                    w.WriteBlob(sha256);
                     w.WriteBlob(packed);
                     channel.Tell();
                 };

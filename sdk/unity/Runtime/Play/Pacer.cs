@@ -94,13 +94,13 @@ namespace Instep
         public void Rewind(long tick) => (playout, edge) = (new Playout(), tick);
 
         /// <summary>Keeps the backlog that follows an outage out of the margins.</summary>
-        public void SettleDown() => (trusted, calmAt) = (session.Commands.Next, session.Now + Link.Rtt + Outage);
+        public void IgnoreBacklog() => (trusted, calmAt) = (session.Inputs.Next, session.Now + Link.Rtt + Outage);
 
         public void Take(in Timing timing, long rtt)
         {
             sync.Observe(session.Now, rtt == 0 && !sync.Known ? Link.Rtt : rtt, timing);
             slowest = timing.Slowest;
-            Command? sent = session.Commands.At(timing.Input);
+            SentInput? sent = session.Inputs.At(timing.Input);
             if (sent != null && timing.Input >= trusted) transit.Add(session.Now, Math.Min(sent.Ahead - timing.Early, Transit + MaxRise));
         }
 

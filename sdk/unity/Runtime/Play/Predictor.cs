@@ -4,7 +4,7 @@ using static Instep.Durations;
 
 namespace Instep
 {
-    /// <summary>Runs one entity ahead of the server. When a view contradicts it, it replays the later commands and fades the error out.</summary>
+    /// <summary>Runs one entity ahead of the server. When a view contradicts it, it replays the later inputs and fades the error out.</summary>
     internal sealed class Predictor<TState, TInput, TEntity> : Prediction<TEntity>, IPredictor<TState>
         where TInput : struct, IInput where TEntity : struct
     {
@@ -59,7 +59,7 @@ namespace Instep
             {
                 line.Push();
                 shape.Copy(ref line.Last, ref line[line.Count - 2]);
-                codec.Decode(ref input, session.Commands.At(Head)?.Data.Bytes ?? default);
+                codec.Decode(ref input, session.Inputs.At(Head)?.Data.Bytes ?? default);
                 step(ref line.Last, input, newest);
             }
             if (corrected) AddErrors();

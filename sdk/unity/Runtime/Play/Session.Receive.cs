@@ -100,7 +100,7 @@ namespace Instep
                 Follower.Read(connection.LiveIn);
                 Pacer.Arrived(Follower.Edge);
             }
-            if (connection.Swamped) Flush();
+            if (connection.AckDue) Flush();
         }
 
         void ReadDatagram(ArraySegment<byte> datagram, long roundTrip)
@@ -129,7 +129,7 @@ namespace Instep
                     HangUp();
                     break;
                 case Kind.Welcome when !welcomed:
-                    Greet(new Welcome(reader));
+                    TakeWelcome(new Welcome(reader));
                     break;
                 case Kind.Start when welcomed:
                     Begin(new Start(reader));
@@ -157,13 +157,13 @@ namespace Instep
             }
         }
 
-        void Greet(in Welcome welcome)
+        void TakeWelcome(in Welcome welcome)
         {
             if (Rate.PerSecond > 0) Stats.Reconnects++;
             if (welcome.Epoch != Welcome.Epoch) Chat.Heard = 0;
             (Welcome, Rate, Length, welcomed, pausedBy) = (welcome, new Rate(welcome.Setup.TickRate), welcome.Length, true, null);
             pauseEnd = 0;
-            Commands.Restart(welcome);
+            Inputs.Restart(welcome);
             Chat.Restart(welcome.Said);
             Audit.Restart();
         }
@@ -183,7 +183,7 @@ namespace Instep
         void Recovered(Source source)
         {
             Stats.RecoveredFrom = source;
-            Pacer.SettleDown();
+            Pacer.IgnoreBacklog();
         }
     }
 }

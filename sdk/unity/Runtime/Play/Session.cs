@@ -69,26 +69,26 @@ namespace Instep
     internal sealed partial class Session
     {
         const long GiveUpAfter = 5 * 60 * Second;
-        const long LastWord = 5 * Second; // how long to wait at the end for a repair, or for a silent server
+        const long EndTimeout = 5 * Second; // how long to wait at the end for a repair, or for a silent server
 
         public Stats Stats;
 
         bool ready, stalled;
-        bool? pauseWish; // not known to have arrived
+        bool? pendingPause; // not known to have arrived
         long pauseEnd; // its place in the control stream; 0 until this connection has it
 
         public Session(long now, Ticket ticket, ClientOptions options, IHost host)
         {
             (Now, Options, Host, Seat, ready) = (now, options, host, ticket.Seat, !options.ManualReady);
             Channel = new Channel(now, ticket, Send);
-            (Pacer, Commands, Audit) = (new Pacer(this, now), new Commands(this), new Audit(this));
+            (Pacer, Inputs, Audit) = (new Pacer(this, now), new Inputs(this), new Audit(this));
         }
 
         public ClientOptions Options { get; }
         public IHost Host { get; }
         public Channel Channel { get; }
         public Pacer Pacer { get; }
-        public Commands Commands { get; }
+        public Inputs Inputs { get; }
         public Audit Audit { get; }
         public Events Events { get; } = new Events();
         public Chat Chat { get; } = new Chat();
@@ -128,7 +128,7 @@ namespace Instep
             !welcomed || Channel.Dialing ? Stage.Reconnecting :
             !Started ? Stage.Loading :
             Rate.At(Behind) > 600 * Ms ? Stage.CatchingUp :
-            !Pacer.Timed || !ready || (Shown.Own <= 0 && Commands.At(Commands.Next - 1) == null) ? Stage.Waiting :
+            !Pacer.Timed || !ready || (Shown.Own <= 0 && Inputs.At(Inputs.Next - 1) == null) ? Stage.Waiting :
             Stage.Playing;
 
         public Status Status => new Status
@@ -143,7 +143,7 @@ namespace Instep
         public bool Take(long now, Sample sample)
         {
             Now = Math.Max(now, Pacer.Updated);
-            return Spectating || Commands.Take(sample);
+            return Spectating || Inputs.Take(sample);
         }
 
         /// <summary>Brings the game up to the frame's time.</summary>
@@ -154,7 +154,7 @@ namespace Instep
             {
                 Pacer.Tick(Now);
                 if (HasState) Play(sample);
-                Talk();
+                SendDue();
                 if (HasState && Follower.Finished) WatchEnding();
             }
             catch (Exception e)
@@ -169,7 +169,7 @@ namespace Instep
             ready = true;
         }
 
-        public void SetPaused(bool on) => (pauseWish, pauseEnd) = (on, 0);
+        public void SetPaused(bool on) => (pendingPause, pauseEnd) = (on, 0);
 
         public void Leave()
         {
@@ -204,7 +204,7 @@ namespace Instep
         {
             if (Started) Follower.Read(Channel.Connection!.LiveIn);
             Instant want = Pacer.Steer(Follower.Edge, Shown);
-            if (ready && Outcome == null) Commands.Issue(sample, Follower.Edge);
+            if (ready && Outcome == null) Inputs.Issue(sample, Follower.Edge);
             Instant at = Follower.Run(want);
             if (Pacer.Elapsed > 0)
             {
@@ -215,7 +215,7 @@ namespace Instep
             Shown = at;
         }
 
-        void Talk()
+        void SendDue()
         {
             Channel.Dial(Now);
             if (Channel.Trying(Now) > GiveUpAfter) throw new InstepException(Failure.Unreachable, "The server has not answered for five minutes.");
@@ -230,13 +230,13 @@ namespace Instep
             if (Channel.Urgent || connection.Due(Now) || (!batching && connection.Pending(Now))) Flush();
         }
 
-        /// <summary>An app that comes back from the background asks on a connection that is dead, so the wish must outlive it.</summary>
+        /// <summary>Sends the last SetPaused on each connection, until one has delivered it: after a freeze the old connection is dead.</summary>
         void PostPause(Sender control)
         {
-            if (pauseEnd > 0 && pauseEnd <= control.Acked) pauseWish = null;
-            if (pauseWish == null || pauseEnd > 0) return;
+            if (pauseEnd > 0 && pauseEnd <= control.Acked) pendingPause = null;
+            if (pendingPause == null || pauseEnd > 0) return;
             BitWriter w = Channel.Begin(Kind.Pause);
-            w.Write(pauseWish.Value);
+            w.Write(pendingPause.Value);
             w.WriteVarint(0);
             Channel.Tell();
             pauseEnd = control.End;
@@ -259,7 +259,7 @@ namespace Instep
         void WatchEnding()
         {
             bool seen = Outcome != null && Follower.Agrees(Outcome) && Shown.Others >= Rate.At(Follower.Edge);
-            bool waited = (Outcome != null && Now - outcomeAt > LastWord) || (Now - Channel.Heard > LastWord && Channel.Trying(Now) > LastWord);
+            bool waited = (Outcome != null && Now - outcomeAt > EndTimeout) || (Now - Channel.Heard > EndTimeout && Channel.Trying(Now) > EndTimeout);
             if (seen || waited) Leave();
         }
     }

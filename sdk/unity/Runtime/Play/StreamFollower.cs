@@ -38,7 +38,7 @@ namespace Instep
         public override Instant Run(Instant want)
         {
             Close();
-            Tidy();
+            AnswerAndForget();
             due = Session.Within(Rate.Floor(want.Own) + 1);
             long shown = Math.Min(want.Own, Rate.At(Edge));
             return new Instant(shown, shown);

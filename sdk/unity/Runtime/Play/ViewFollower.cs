@@ -4,7 +4,7 @@ using Instep.Schema;
 
 namespace Instep
 {
-    /// <summary>Something that runs the seat's own commands ahead of the views.</summary>
+    /// <summary>Something that runs the seat's own inputs ahead of the views.</summary>
     internal interface IPredictor<TState>
     {
         /// <summary>Holds the prediction against the server's view of a tick.</summary>
@@ -21,12 +21,12 @@ namespace Instep
     internal sealed class ViewFollower<TState> : Follower where TState : class, IShaped<TState>
     {
         const int MaxViews = 256, MaxViewBytes = 64 << 20; // if a baseline is dropped, the server sends a whole view
-        const int MaxGap = 1024; // ticks between two digests that are looked at
+        const int MaxGap = 1024; // ticks between two summaries that are looked at
 
         readonly Func<TState> create;
         readonly Shape<TState> shape;
         readonly DeltaReader deltas = new DeltaReader();
-        readonly BitReader digest = new BitReader();
+        readonly BitReader reader = new BitReader();
         readonly Deque<(long Tick, TState State)> views = new Deque<(long, TState)>();
         readonly Slice<GameEvent> events = new Slice<GameEvent>();
         Joiner joiner = new Joiner();
@@ -38,7 +38,7 @@ namespace Instep
         ulong constHash;
         long wholes; // on this connection
         long baseline; // the oldest that the server last named
-        long told; // the newest digest's tick
+        long told; // the newest summary's tick
         long seated; // when the seat joined; 0 while it is empty
         long verified, compared; // the newest view that has all the own inputs up to its tick; the last that predictions were held against
 
@@ -114,7 +114,7 @@ namespace Instep
         {
             while (live.TryRead(out ArraySegment<byte> message))
             {
-                if ((Kind)digest.Reset(message).ReadByte() == Kind.Digest) ReadDigest(digest);
+                if ((Kind)reader.Reset(message).ReadByte() == Kind.Summary) ReadSummary(reader);
             }
         }
 
@@ -123,7 +123,7 @@ namespace Instep
             BitWriter w = Session.Channel.Begin(Kind.Got);
             w.WriteVarint(wholes);
             w.WriteVarint(Edge);
-            Session.Channel.Mention();
+            Session.Channel.SendOnce();
         }
 
         public override Instant Run(Instant want)
@@ -160,8 +160,8 @@ namespace Instep
         void TakeWhole(long tick, byte[] encoded, long dropFrom)
         {
             TState view = create(); // never a spare one, whose const lists are shared
-            shape.Load(digest.Reset(encoded), view);
-            BitReader.Require(digest.BitsLeft == 0);
+            shape.Load(reader.Reset(encoded), view);
+            BitReader.Require(reader.BitsLeft == 0);
             while (views.Count > 0 && Edge >= dropFrom) views.Keep(views.Count - 1);
             (constHash, size, baseline, verified, compared) = (shape.HashConst(ref view), encoded.Length, tick, tick, 0);
             wholes++;
@@ -181,7 +181,7 @@ namespace Instep
             }
         }
 
-        void ReadDigest(BitReader r)
+        void ReadSummary(BitReader r)
         {
             long tick = r.ReadTick();
             bool missing = r.ReadFlag();
@@ -189,7 +189,7 @@ namespace Instep
             events.Resize((int)r.ReadVarint(r.BitsLeft / 8 / 6));
             foreach (ref GameEvent e in events) e = r.ReadEvent();
             if (tick <= told) return;
-            for (told = told == 0 ? tick - 1 : Math.Max(told, tick - MaxGap); told < tick;) Session.Commands.Settle(++told, told < tick || !missing);
+            for (told = told == 0 ? tick - 1 : Math.Max(told, tick - MaxGap); told < tick;) Session.Inputs.Settle(++told, told < tick || !missing);
             if (Session.Seat < presence.Count)
             {
                 bool empty = (Presence)presence[Session.Seat] is Presence.Empty or Presence.Left;

@@ -62,12 +62,12 @@ namespace Instep
                 Mix(index, piece);
                 have[index] = true;
                 if (index < pieces) missing--;
-                if (parity > 0) Mend(index < pieces ? index % parity : index - pieces);
+                if (parity > 0) Repair(index < pieces ? index % parity : index - pieces);
                 return missing == 0;
             }
 
             /// <summary>Rebuilds the piece of a parity group that is missing, if only one is.</summary>
-            void Mend(int group)
+            void Repair(int group)
             {
                 int lost = -1, count = 0;
                 for (int i = group; i < pieces; i += parity)

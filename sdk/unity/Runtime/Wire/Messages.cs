@@ -9,7 +9,7 @@ namespace Instep
     {
         Resume = 1, Ready, Sums, Offer, Report, Done, Leave, Got,
         Pause = 16, Chat,
-        Welcome = 32, Start, Ask, Repair, Over, Close, Timing, Digest, Fragment, Dispute,
+        Welcome = 32, Start, Ask, Repair, Over, Close, Timing, Summary, Fragment, Dispute,
     }
 
     /// <summary>The types of a message's fields.</summary>
