@@ -6,6 +6,7 @@ package insteptest
 
 import (
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/play/impair"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/testkit/report"
 	"github.com/instep/instep/internal/testkit/scenario"
@@ -20,8 +21,9 @@ type (
 	// Faults. The zero value is a minute of play by up to four bots on a perfect
 	// network. Mode is a pointer, as in new(instep.Lockstep); nil is the game's.
 	Scenario = scenario.Scenario
-	// A Network describes a link by RTT, Jitter, Loss, Burst and Duplicate. The zero
-	// value is a perfect one.
+	// A Network describes a link: its RTT, Jitter, Loss, Burst and Duplicate; its rates
+	// Up and Down in bytes a second, or the recordings UpTrace and DownTrace; its Queue
+	// in bytes; and a Blip once in each BlipEvery. The zero value is a perfect one.
 	Network = simnet.Conditions
 	// A Fault is something that happens At a time: a Kind such as "cut", "restart" or
 	// "crash-server", with the Seat, For, Network, PPM, Field, Count or Delay that it takes.
@@ -43,6 +45,9 @@ type (
 
 // DefaultSettings returns the settings of a match that names none.
 func DefaultSettings() *Settings { return new(match.Defaults()) }
+
+// Preset returns a typical link: "perfect", "wifi", "4g" or "train".
+func Preset(name string) (Network, error) { return impair.Named(name) }
 
 // Run plays a scenario to its end. One build and one seed give one report.
 //

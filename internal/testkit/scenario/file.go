@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"github.com/spf13/pflag"
 
+	"github.com/instep/instep/internal/testkit/simnet"
 	"github.com/instep/instep/internal/testkit/tomlfile"
 )
 
@@ -62,9 +63,15 @@ func (s *Scenario) read(name string, text []byte, flags *pflag.FlagSet) error {
 	if err := top.set(flags, "a scenario", append(topKeys, "[network]", "[[fault]]")); err != nil {
 		return err
 	}
-	if t, err := top.table("network", network); err != nil {
+	link, err := top.table("network", network)
+	if err != nil {
 		return err
-	} else if err := t.set(flags, "[network]", networkKeys); err != nil {
+	}
+	linkFlags := flags
+	if flags.Changed("preset") { // it replaces the file's whole link, which is then only checked
+		linkFlags = networkFlags(new(simnet.Conditions))
+	}
+	if err := link.setLink(linkFlags, "[network]", networkKeys); err != nil {
 		return err
 	}
 	list, ok := faults.([]any)
@@ -98,8 +105,11 @@ func (s *Scenario) readFault(f *Fault, t *table) error {
 	if f.Kind == Network {
 		f.Network = s.Network // what the fault leaves out stays as it was
 	}
-	if err := t.set(f.bind(), fmt.Sprintf("a %s fault", f.Kind), keys); err != nil {
+	if err := t.setLink(f.bind(), fmt.Sprintf("a %s fault", f.Kind), keys); err != nil {
 		return err
+	}
+	if _, given := t.values["delay"]; !given && f.Kind == SlowJournal {
+		return t.errorf("", "%s (%s) needs a delay: how long a write takes, such as \"300ms\"", t.path, f.Kind)
 	}
 	for _, key := range [...]string{"seat", "ppm", "field"} {
 		if _, given := t.values[key]; !given && slices.Contains(keys, key) {
@@ -186,9 +196,30 @@ func (t *table) errorf(key, format string, args ...any) error {
 	return fmt.Errorf("%s: %w", where, fmt.Errorf(format, args...))
 }
 
+// setLink is set for a table that may describe a link. A recorded link is named
+// relative to the file, and gives way to a rate from a fault or a flag.
+func (t *table) setLink(flags *pflag.FlagSet, what string, keys []string) error {
+	for _, rate := range [...]string{"up", "down"} {
+		trace := rate + "_trace"
+		name, _ := t.values[trace].(string)
+		switch {
+		case !slices.Contains(keys, trace):
+		case flags.Changed(rate), t.values[rate] != nil && t.values[trace] == nil:
+			t.values[trace] = ""
+		case name != "" && !filepath.IsAbs(name):
+			t.values[trace] = filepath.Join(filepath.Dir(t.name), name)
+		}
+	}
+	return t.set(flags, what, keys)
+}
+
 // set sets a flag from each key, unless the flag was given.
 func (t *table) set(flags *pflag.FlagSet, what string, keys []string) error {
-	for _, key := range slices.Sorted(maps.Keys(t.values)) {
+	given := slices.Sorted(maps.Keys(t.values))
+	if i := slices.Index(given, "preset"); i > 0 { // first, since the other keys adjust it
+		given[0], given[i] = given[i], given[0]
+	}
+	for _, key := range given {
 		flag := flags.Lookup(key)
 		if flag == nil || !slices.Contains(keys, key) {
 			return t.errorf(key, "unknown key %.40q: %s takes %s", key, what, strings.Join(keys, ", "))
@@ -252,7 +283,10 @@ func (s Scenario) String() string {
 		keys, _ := fault.Kind.keys()
 		flags := fault.bind()
 		for _, key := range keys {
-			writeKey(&b, flags.Lookup(key))
+			f, base := flags.Lookup(key), network.Lookup(key)
+			if base == nil || !isZero(f.Value.String()) || !isZero(base.Value.String()) {
+				writeKey(&b, f)
+			}
 		}
 	}
 	return b.String()

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/play/impair"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/testkit/simnet"
 )
@@ -55,9 +56,10 @@ func (s *Scenario) bind() *pflag.FlagSet {
 	f.DurationVar(&s.InterpDelay, "interp-delay", s.InterpDelay, "statesync: how far behind others are drawn (default: adaptive)")
 
 	m := s.Settings
-	f.DurationVar(&m.LateWindow, "late-window", m.LateWindow, "how long a tardy input still counts")
+	f.DurationVar(&m.LateWindow, "late-window", m.LateWindow, "how long a late input still counts")
 	f.DurationVar(&m.MaxPrediction, "max-prediction", m.MaxPrediction, "how far a client may show beyond what it knows")
 	f.DurationVar(&m.LockstepWait, "lockstep-wait", m.LockstepWait, "how long lockstep waits for a silent seat")
+	f.DurationVar(&m.PauseAllowance, "pause-allowance", m.PauseAllowance, "how long each seat may pause the match, in all")
 	f.DurationVar(&m.SnapshotEvery, "snapshot-every", m.SnapshotEvery, "time between a live server's snapshots")
 	f.DurationVar(&m.SpectatorDelay, "spectator-delay", m.SpectatorDelay, "the least delay of a spectator")
 	f.IntVar(&m.MaxSpectators, "max-spectators", m.MaxSpectators, "the most spectators")
@@ -75,7 +77,35 @@ func networkFlags(c *simnet.Conditions) *pflag.FlagSet {
 	f.Float64Var(&c.Loss, "loss", c.Loss, "share of packets lost each way, from 0 to 1")
 	f.Float64Var(&c.Burst, "burst", c.Burst, "mean length of a run of losses (default 1: independent)")
 	f.Float64Var(&c.Duplicate, "duplicate", c.Duplicate, "share of packets that arrive twice")
+	f.IntVar(&c.Up, "up", c.Up, "`bytes` a second from each client, with 28 for a packet's headers (default: no limit)")
+	f.IntVar(&c.Down, "down", c.Down, "`bytes` a second to each client (default: no limit)")
+	f.IntVar(&c.Queue, "queue", c.Queue, "`bytes` that may wait each way before more are dropped (default 65536)")
+	f.StringVar(&c.UpTrace, "up-trace", c.UpTrace, "`file` of a recorded link, in place of --up")
+	f.StringVar(&c.DownTrace, "down-trace", c.DownTrace, "`file` of a recorded link, in place of --down")
+	f.DurationVar(&c.Blip, "blip", c.Blip, "how long the link carries nothing, once in each --blip-every")
+	f.DurationVar(&c.BlipEvery, "blip-every", c.BlipEvery, "time from one blip to the next")
+	f.Var(presetValue{f}, "preset", "a kind of link, which the flags above adjust: perfect, wifi, 4g or train")
 	return f
+}
+
+// A presetValue sets each key of a link that was not given as a flag, so that the
+// order of the flags does not matter.
+type presetValue struct{ link *pflag.FlagSet }
+
+func (presetValue) Type() string   { return "name" }
+func (presetValue) String() string { return "" }
+
+func (v presetValue) Set(name string) error {
+	preset, err := impair.Named(name)
+	if err != nil {
+		return err
+	}
+	networkFlags(&preset).VisitAll(func(from *pflag.Flag) {
+		if to := v.link.Lookup(from.Name); !to.Changed && to.Name != "preset" {
+			err = errors.Join(err, to.Value.Set(from.Value.String()))
+		}
+	})
+	return err
 }
 
 // bind returns the keys of all kinds of fault.

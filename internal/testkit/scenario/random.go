@@ -60,7 +60,7 @@ func Random(game *rules.Rules, fields []string, seed uint64) Scenario {
 }
 
 func (d dice) fault(s *Scenario, fields []string) Fault {
-	f := Fault{Kind: pick(d, kinds...).kind, At: quietStart + d.time(damageTime-time.Second)}
+	f := Fault{Kind: pick(d, kinds[:13]...).kind, At: quietStart + d.time(damageTime-time.Second)}
 	if f.Kind.hasSeat() {
 		f.Seat = instep.Seat(d.IntN(s.Players))
 	}

@@ -24,6 +24,7 @@ import (
 const (
 	maxTime       = 24 * time.Hour
 	maxRTT        = time.Minute
+	maxRate       = 1 << 30 // bytes a second, and bytes of a queue
 	maxFPS        = 1000
 	maxPPM        = 500_000
 	maxSpectators = 10_000
@@ -70,7 +71,7 @@ type Fault struct {
 	PPM     int               // for Drift: millionths fast, or slow if negative
 	Field   string            // for Corrupt, such as "Ships[1].Health"
 	Count   int               // for Spectate; 0 is one
-	Delay   time.Duration     // for Spectate
+	Delay   time.Duration     // for Spectate, and for SlowJournal: how long a write takes
 }
 
 // A Kind says what a Fault does.
@@ -91,6 +92,8 @@ const (
 	Spectate     Kind = "spectate"      // spectators arrive
 	FreezeServer Kind = "freeze-server" // the server does not run
 	CrashServer  Kind = "crash-server"  // it dies, and starts again from its journal
+	Pause        Kind = "pause"         // the seat's player pauses the match
+	SlowJournal  Kind = "slow-journal"  // each write to the server's journal takes a time
 )
 
 // kinds gives the keys that each kind takes, beside at and kind.
@@ -98,10 +101,11 @@ var kinds = []struct {
 	kind Kind
 	keys string
 }{
-	{Network, "seat for rtt jitter loss burst duplicate"}, {Cut, "seat for"}, {Freeze, "seat for"},
+	{Network, "seat for rtt jitter loss burst duplicate up down queue up_trace down_trace blip blip_every preset"},
+	{Cut, "seat for"}, {Freeze, "seat for"},
 	{Drift, "seat ppm"}, {Rebind, "seat"}, {Restart, "seat for"}, {NewDevice, "seat for"},
 	{Join, "seat"}, {Leave, "seat"}, {Corrupt, "seat field"}, {Spectate, "count delay"},
-	{FreezeServer, "for"}, {CrashServer, "for"},
+	{FreezeServer, "for"}, {CrashServer, "for"}, {Pause, "seat for"}, {SlowJournal, "for delay"},
 }
 
 func (k Kind) keys() ([]string, error) {
@@ -180,6 +184,9 @@ func (f Fault) check(game *rules.Rules, players int) error {
 	if f.Kind.hasSeat() {
 		errs = append(errs, within("seat", int(f.Seat), 0, players-1))
 	}
+	if f.Kind == SlowJournal {
+		errs = append(errs, within("delay", f.Delay, time.Millisecond, time.Minute))
+	}
 	if f.Kind == Corrupt {
 		errs = append(errs, game.State.CheckPath(f.Field))
 	}
@@ -187,12 +194,22 @@ func (f Fault) check(game *rules.Rules, players int) error {
 }
 
 func checkNetwork(c simnet.Conditions) error {
+	var blips error
+	if c.Blip > 0 && c.BlipEvery <= c.Blip {
+		blips = fmt.Errorf("blip_every is %v: it must be longer than blip, which is %v", c.BlipEvery, c.Blip)
+	}
 	return errors.Join(
 		within("rtt", c.RTT, 0, maxRTT),
 		within("jitter", c.Jitter, 0, maxRTT),
 		within("loss", c.Loss, 0, 1),
 		within("burst", cmp.Or(c.Burst, 1), 1, 1e6),
-		within("duplicate", c.Duplicate, 0, 1))
+		within("duplicate", c.Duplicate, 0, 1),
+		within("up", c.Up, 0, maxRate),
+		within("down", c.Down, 0, maxRate),
+		within("queue", c.Queue, 0, maxRate),
+		within("blip", c.Blip, 0, maxRTT),
+		within("blip_every", c.BlipEvery, 0, maxTime),
+		blips)
 }
 
 func within[T cmp.Ordered](name string, v, least, most T) error {

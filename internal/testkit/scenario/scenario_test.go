@@ -10,6 +10,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/examples/arena"
+	"github.com/instep/instep/internal/play/impair"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/testkit/simnet"
@@ -88,6 +89,31 @@ func TestFlagsWin(t *testing.T) {
 	}
 }
 
+func TestPresetsAndRecordedLinks(t *testing.T) {
+	const fault = "\n[[fault]]\nkind = 'network'\nseat = 0\n"
+	train, _ := impair.Named("train")
+	adjusted := train
+	adjusted.Loss, adjusted.Up = 0, 9000
+	for _, c := range []struct {
+		text, flags string
+		base, fault simnet.Conditions
+	}{
+		{"[network]\nloss = 0\npreset = 'Train'\nup = 9000" + fault + "preset = 'train'", "", adjusted, train},
+		{"[network]\nduplicate = 0.5" + fault, "--loss 0 --preset train --up 9000", adjusted, adjusted},
+		{"[network]\npreset = 'train'" + fault + "preset = 'perfect'", "--loss 0 --up 9000", adjusted, simnet.Conditions{}},
+		{"[network]\nup_trace = 'a'" + fault + "up = 5\ndown_trace = 'b'", "", simnet.Conditions{UpTrace: "DIR/a"}, simnet.Conditions{Up: 5, DownTrace: "DIR/b"}},
+		{"[network]\nup_trace = 'a'\ndown_trace = 'b'" + fault, "--up 5 --down-trace c", simnet.Conditions{Up: 5, DownTrace: "c"}, simnet.Conditions{Up: 5, DownTrace: "c"}},
+	} {
+		s, dir, err := load(t, c.text, strings.Fields(c.flags)...)
+		for _, name := range []*string{&c.base.UpTrace, &c.fault.DownTrace} {
+			*name = strings.Replace(*name, "DIR/", dir+string(filepath.Separator), 1)
+		}
+		if err != nil || s.Network != c.base || s.Faults[0].Network != c.fault {
+			t.Errorf("%s\nwith %q reads as\n%v\n%v", c.text, c.flags, s, err)
+		}
+	}
+}
+
 func TestErrorsNameThePlace(t *testing.T) {
 	const fault = "\n[[fault]]\nkind = 'rebind'\nseat = 0\n\n[[fault]]\n"
 	for text, want := range map[string]string{
@@ -107,6 +133,11 @@ func TestErrorsNameThePlace(t *testing.T) {
 		"network = 3":                                "s.toml:1: network must be a table",
 		"[network]\nlos = 0.1":                       `s.toml:2: unknown key "los": [network] takes rtt, jitter, loss, burst, duplicate`,
 		"[network]\nloss = 5":                        "loss is 5: it must be from 0 to 1",
+		"[network]\npreset = '5g'":                   `s.toml:2: preset = 5g: unknown preset "5g": use one of perfect, wifi,`,
+		"[network]\ndown = '64KB'":                   "s.toml:2: down = 64KB: use a whole number",
+		"[network]\nqueue = -1":                      "queue is -1",
+		"[network]\nblip = '1s'":                     "blip_every is 0s: it must be longer than blip",
+		fault + "kind = 'slow-journal'":              "s.toml:6: fault 2 (slow-journal) needs a delay",
 		"[network]\nloss = nan":                      "loss is NaN",
 		"\n[fault]\nkind = 'cut'":                    "s.toml:2: start each fault with [[fault]]",
 		"[[faults]]\nkind = 'cut'":                   `s.toml:1: unknown key "faults"`,

@@ -36,6 +36,7 @@ type client struct {
 	dead    int  // faults in force
 	frozen  int
 	cuts    int
+	pauses  int
 	changes []*simnet.Conditions
 	thawed  time.Duration
 	clock   localClock
@@ -91,7 +92,7 @@ func (c *client) boot() {
 	default:
 		c.err = w.server.issue(c)
 		if c.err == nil {
-			c.after(joinTrips*c.link.RTT, c.boot)
+			c.after(joinTrips*c.link.Conditions().RTT, c.boot)
 		}
 	}
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/instep/instep/internal/testkit/simnet"
 )
 
-// Apply makes a fault happen now, whatever its At. It must pass Fault.Check.
+// Apply makes a fault happen now, whatever its At. It must be valid, and may name only
+// recorded links that the scenario names.
 func (w *World) Apply(f scenario.Fault) {
 	switch f.Kind {
 	case scenario.Spectate:
@@ -25,6 +26,8 @@ func (w *World) Apply(f scenario.Fault) {
 	case scenario.CrashServer:
 		w.server.crash()
 		w.lasts(max(f.For, 1), func() { w.server.recover(); w.outage() })
+	case scenario.SlowJournal:
+		w.lasts(f.For, w.server.journal.slow(f.Delay))
 	default:
 		w.clients[f.Seat].apply(f)
 	}
@@ -72,6 +75,8 @@ func (c *client) apply(f scenario.Fault) {
 			c.meter.Thawed()
 			c.outage()
 		})
+	case scenario.Pause:
+		c.pause(f.For)
 	case scenario.Drift:
 		c.clock = localClock{since: w.now, was: c.clock.at(w.now), ppm: f.PPM}
 	case scenario.Rebind:
@@ -97,10 +102,28 @@ func (c *client) apply(f scenario.Fault) {
 
 // relink sets the link from the faults in force, of which the latest wins.
 func (c *client) relink() {
-	c.link.Cut, c.link.Conditions = c.cuts > 0, c.world.scenario.Network
+	conditions := c.world.scenario.Network
 	if n := len(c.changes); n > 0 {
-		c.link.Conditions = *c.changes[n-1]
+		conditions = *c.changes[n-1]
 	}
+	c.link.Cut = c.cuts > 0
+	c.link.Set(c.world.now, conditions)
+}
+
+// pause asks for a pause, as the seat's player would. The server may refuse.
+func (c *client) pause(length time.Duration) {
+	if c.player == nil {
+		c.world.notes = append(c.world.notes, fmt.Sprintf("%v did not pause: %v", c, errNoProcess))
+		return
+	}
+	c.pauses++
+	c.player.SetPaused(true)
+	c.world.lasts(length, func() {
+		c.pauses--
+		if c.pauses == 0 && c.player != nil {
+			c.player.SetPaused(false)
+		}
+	})
 }
 
 func (c *client) die(f scenario.Fault) {

@@ -28,29 +28,18 @@ type server struct {
 	frozen, crashed int // faults in force
 }
 
-// A journal also shows the log to the truth.
-type journal struct {
-	*store.Memory
-	truth *truth
-}
-
-func (j journal) Log(blocks []byte) {
-	j.truth.log = append(j.truth.log, blocks...)
-	j.Memory.Log(blocks)
-}
-
 // WriteReplay writes the replay file of the match so far.
 func (w *World) WriteReplay(to io.Writer) error { return w.server.journal.WriteReplay(to) }
 
 func (s *server) open(w *World) error {
-	*s = server{world: w, gate: link.NewGate([]byte("sim")), rand: w.entropy(), journal: journal{store.NewMemory(w.spec), w.truth}}
+	*s = server{world: w, gate: link.NewGate([]byte("sim")), rand: w.entropy(), journal: journal{Memory: store.NewMemory(w.spec), world: w}}
 	return s.start(room.Saved{})
 }
 
 func (s *server) start(saved room.Saved) (err error) {
 	w := s.world
 	c := room.Config{
-		Spec: w.spec, Rand: s.rand, Journal: s.journal, Send: s.send,
+		Spec: w.spec, Rand: s.rand, Journal: &s.journal, Send: s.send,
 		Go:       func(work func() func()) { s.work.Push(w.now+workTime, work) },
 		OnDesync: func(e match.Evidence) { w.desyncs = append(w.desyncs, e.Desync) },
 	}
@@ -66,6 +55,7 @@ func (s *server) start(saved room.Saved) (err error) {
 
 func (s *server) crash() {
 	s.crashed++
+	s.journal.loseWrites()
 	s.room, s.work = nil, simnet.Queue[func() func()]{}
 }
 
@@ -120,7 +110,7 @@ func (s *server) next() time.Duration {
 	if !s.running() {
 		return simnet.Never
 	}
-	return min(s.world.network.Server.Next(), s.work.Next(), s.room.Next())
+	return min(s.world.network.Server.Next(), s.work.Next(), s.journal.pending.Next(), s.room.Next())
 }
 
 func (s *server) turn() {
@@ -131,15 +121,17 @@ func (s *server) turn() {
 	for s.work.Next() <= w.now {
 		s.work.Pop()()()
 	}
-	if w.now < s.room.Next() {
+	wrote := s.journal.finishWrites()
+	if w.now >= s.room.Next() {
+		s.room.Advance(w.now)
+	} else if !wrote {
 		return
 	}
-	s.room.Advance(w.now)
 	if err := w.follow(); err != nil {
 		w.fail(fmt.Errorf("tick %d: %w", w.truth.tick, err))
 	}
 	s.room.Flush(w.now)
-	if s.room.Outcome() != nil {
+	if s.room.Outcome() != nil && s.journal.idle() {
 		w.endedAt = min(w.endedAt, w.now)
 	}
 }

@@ -178,6 +178,38 @@ func TestAMeterWithoutTheLogAgrees(t *testing.T) {
 	}
 }
 
+func TestAPauseHaltsTheMatchAndIsNoStall(t *testing.T) {
+	for mode := range instep.StateSync + 1 {
+		s := short(scenario.Fault{At: 3 * second, Kind: scenario.Pause, Seat: 1, For: 4 * second})
+		s.Mode = &mode
+		w := start(t, arena.Game, s, sim.Hooks{})
+		w.RunFor(6 * second)
+		status := w.Player(0).Status()
+		if r := w.Finish(); !r.Agree || !status.Paused || status.PausedBy != 1 || r.Seats[0].StalledMS > 300 || (w.Now()-14500*ms).Abs() > 500*ms {
+			t.Errorf("%v: %+v, over after %v:\n%v", mode, status, w.Now(), r)
+		}
+	}
+}
+
+func TestASlowJournalDelaysTicksAndACrashLosesThem(t *testing.T) {
+	slow := scenario.Fault{At: 2 * second, Kind: scenario.SlowJournal, Delay: 300 * ms}
+	for mode := range instep.StateSync + 1 {
+		var at5 [2]instep.Tick
+		for i, s := range []scenario.Scenario{short(), short(slow, scenario.Fault{At: 6 * second, Kind: scenario.CrashServer})} {
+			s.Mode = &mode
+			w := start(t, arena.Game, s, sim.Hooks{})
+			w.RunFor(5 * second)
+			_, at5[i] = w.Final()
+			if r := w.Finish(); !r.Agree || len(r.Desyncs) > 0 {
+				t.Errorf("%v:\n%v", mode, r)
+			}
+		}
+		if at5[0]-at5[1] < 8 {
+			t.Errorf("%v: after 5 s, tick %d is final with a fast journal and %d with a slow one", mode, at5[0], at5[1])
+		}
+	}
+}
+
 func TestPlayStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -94,6 +94,9 @@ func New(game instep.AnyGame, s scenario.Scenario, hooks Hooks) (*World, error) 
 		hooks: hooks, rules: r, scenario: s, spec: scenario.Spec(s, r), endedAt: simnet.Never,
 		rand: rand.New(rand.NewPCG(s.Seed, 0x51)), network: simnet.New(s.Seed),
 	}
+	if err := w.loadLinks(); err != nil {
+		return nil, err
+	}
 	if hooks.Spec != nil {
 		hooks.Spec(&w.spec)
 	}
@@ -126,6 +129,16 @@ func New(game instep.AnyGame, s scenario.Scenario, hooks Hooks) (*World, error) 
 		w.begin(0)
 	}
 	return w, nil
+}
+
+// loadLinks reads every recorded link now, so that a bad file stops the match before it starts.
+func (w *World) loadLinks() error {
+	for _, f := range w.scenario.Faults {
+		if err := w.network.Load(f.Network); err != nil {
+			return err
+		}
+	}
+	return w.network.Load(w.scenario.Network)
 }
 
 // joinsLate reports whether a seat's first join comes before its first leave.

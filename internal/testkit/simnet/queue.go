@@ -1,7 +1,9 @@
 package simnet
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/instep/instep/internal/protocol/link"
@@ -66,6 +68,9 @@ type Packet struct {
 	At   time.Duration
 	Addr link.Addr // the client's
 	Data []byte
+
+	lane   *Lane         // that carries it, if any
+	leaves time.Duration // that lane's bottleneck
 }
 
 // An Inbox holds the packets for one end until they arrive and are taken.
@@ -81,6 +86,10 @@ func (in *Inbox) Next() time.Duration { return in.queue.Next() }
 
 // Put makes a copy of a packet arrive at a time, whatever the link is like.
 func (in *Inbox) Put(at time.Duration, addr link.Addr, data []byte) {
+	in.put(Packet{At: at, Addr: addr, Data: data})
+}
+
+func (in *Inbox) put(packet Packet) {
 	if len(in.queue.heap) >= in.limit {
 		return
 	}
@@ -90,8 +99,20 @@ func (in *Inbox) Put(at time.Duration, addr link.Addr, data []byte) {
 	} else {
 		p = new(Packet)
 	}
-	p.At, p.Addr, p.Data = at, addr, append(p.Data[:0], data...)
-	in.queue.Push(at, p)
+	packet.Data = append(p.Data[:0], packet.Data...)
+	*p = packet
+	in.queue.Push(p.At, p)
+}
+
+// reschedule lets change move each packet's arrival, in the order in which they were sent.
+func (in *Inbox) reschedule(change func(*Packet)) {
+	packets := in.queue.heap
+	slices.SortFunc(packets, func(a, b timed[*Packet]) int { return cmp.Compare(a.order, b.order) })
+	in.queue.heap = nil
+	for _, p := range packets {
+		change(p.value)
+		in.queue.Push(p.value.At, p.value)
+	}
 }
 
 // Take returns the first packet that has arrived by now, or nil. It is good

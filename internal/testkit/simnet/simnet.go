@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/instep/instep/internal/play/impair"
 	"github.com/instep/instep/internal/protocol/link"
 )
 
@@ -18,16 +19,7 @@ const (
 )
 
 // Conditions describe a link. The zero value is a perfect one.
-type Conditions struct {
-	RTT time.Duration
-	// Jitter makes each packet take RTT/2 plus or minus this, evenly and never
-	// below 0, so that packets reorder.
-	Jitter time.Duration
-	Loss   float64 // the share lost each way, in the long run
-	// Burst is the mean length of a run of losses. At 1 or 0 they are independent.
-	Burst     float64
-	Duplicate float64 // the share that arrives twice
-}
+type Conditions = impair.Conditions
 
 // A Network joins links to a server.
 type Network struct {
@@ -35,29 +27,33 @@ type Network struct {
 	// MaxPacket is the size of the largest packet sent so far.
 	MaxPacket int
 
-	seed  uint64
-	links []*Link
+	seed       uint64
+	links      []*Link
+	recordings map[string]*impair.Recording // by the name of the file
 }
 
 // New returns a network with no links.
-func New(seed uint64) *Network { return &Network{Server: Inbox{limit: serverBuffer}, seed: seed} }
+func New(seed uint64) *Network {
+	return &Network{Server: Inbox{limit: serverBuffer}, seed: seed, recordings: map[string]*impair.Recording{}}
+}
 
-// A Link joins one client to the server. Its Conditions and Cut may change at any time.
+// A Link joins one client to the server.
 type Link struct {
-	Conditions
 	Cut      bool // no packets are let in
 	Client   Inbox
 	Up, Down Lane
 
-	network *Network
-	addr    link.Addr
+	conditions Conditions
+	blipPhase  float64
+	network    *Network
+	addr       link.Addr
 }
 
 // A Lane is one direction of a link.
 type Lane struct {
-	Sent   link.Traffic // lost or not
-	rand   *rand.Rand
-	losing bool
+	Sent  link.Traffic // lost or not
+	model impair.Lane
+	to    *Inbox
 }
 
 // Attach adds a link. Each lane has its own random numbers, so that traffic on
@@ -65,11 +61,41 @@ type Lane struct {
 func (n *Network) Attach(c Conditions) *Link {
 	i := len(n.links)
 	ip := netip.AddrFrom4([4]byte{10, byte(i >> 16), byte(i >> 8), byte(i)})
-	l := &Link{Conditions: c, Client: Inbox{limit: clientBuffer}, network: n, addr: link.Addr{AddrPort: netip.AddrPortFrom(ip, 1024)}}
+	l := &Link{Client: Inbox{limit: clientBuffer}, network: n, addr: link.Addr{AddrPort: netip.AddrPortFrom(ip, 1024)}}
 	seeds := rand.NewPCG(n.seed, uint64(i))
-	l.Up.rand, l.Down.rand = rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64())), rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
+	l.Up.to, l.Up.model.Rand = &n.Server, rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
+	l.Down.to, l.Down.model.Rand = &l.Client, rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
+	l.blipPhase = rand.New(seeds).Float64()
+	l.Set(0, c)
 	n.links = append(n.links, l)
 	return l
+}
+
+// Conditions returns what the link is like now.
+func (l *Link) Conditions() Conditions { return l.conditions }
+
+// Set changes the link. Packets that are waiting in its queues leave at the new rate.
+func (l *Link) Set(now time.Duration, c Conditions) {
+	l.conditions = c
+	up := impair.Limits{Queue: c.Queue, Blip: c.Blip, BlipEvery: c.BlipEvery, BlipPhase: l.blipPhase}
+	down := up
+	up.Rate, up.Recording = c.Up, l.network.recordings[c.UpTrace]
+	down.Rate, down.Recording = c.Down, l.network.recordings[c.DownTrace]
+	l.Up.limit(now, up)
+	l.Down.limit(now, down)
+}
+
+func (l *Lane) limit(now time.Duration, limits impair.Limits) {
+	if l.model.Limits == limits {
+		return
+	}
+	l.model.Bottleneck = impair.Bottleneck{Limits: limits}
+	l.to.reschedule(func(p *Packet) {
+		if p.lane == l && p.leaves > now {
+			leaves := l.model.Requeue(now, len(p.Data))
+			p.At, p.leaves = p.At-p.leaves+leaves, leaves
+		}
+	})
 }
 
 // Index returns which link has an address, counting from 0 in the order attached, or -1.
@@ -94,43 +120,19 @@ func (l *Link) Rebind() {
 }
 
 // SendUp sends a copy of a packet to the server.
-func (l *Link) SendUp(now time.Duration, packet []byte) {
-	l.send(&l.Up, &l.network.Server, now, packet)
-}
+func (l *Link) SendUp(now time.Duration, packet []byte) { l.send(&l.Up, now, packet) }
 
 // SendDown sends a copy of a packet to the client.
-func (l *Link) SendDown(now time.Duration, packet []byte) { l.send(&l.Down, &l.Client, now, packet) }
+func (l *Link) SendDown(now time.Duration, packet []byte) { l.send(&l.Down, now, packet) }
 
-func (l *Link) send(lane *Lane, to *Inbox, now time.Duration, packet []byte) {
+func (l *Link) send(lane *Lane, now time.Duration, packet []byte) {
 	lane.Sent.Packets++
 	lane.Sent.Bytes += int64(len(packet))
 	l.network.MaxPacket = max(l.network.MaxPacket, len(packet))
-	if l.Cut || lane.loses(&l.Conditions) {
+	if l.Cut {
 		return
 	}
-	to.Put(now+lane.delay(&l.Conditions), l.addr, packet)
-	if l.Duplicate > 0 && lane.rand.Float64() < l.Duplicate {
-		to.Put(now+lane.delay(&l.Conditions), l.addr, packet)
-	}
-}
-
-// loses steps a chain of two states, in one of which every packet is lost.
-func (l *Lane) loses(c *Conditions) bool {
-	chance := c.Loss
-	if c.Burst > 1 && c.Loss > 0 && c.Loss < 1 {
-		burst := max(c.Burst, c.Loss/(1-c.Loss)) // no shorter runs can add up to that loss
-		chance = c.Loss / (burst * (1 - c.Loss))
-		if l.losing {
-			chance = 1 - 1/burst
-		}
-	}
-	l.losing = chance > 0 && l.rand.Float64() < chance
-	return l.losing
-}
-
-func (l *Lane) delay(c *Conditions) time.Duration {
-	if c.Jitter <= 0 {
-		return c.RTT / 2
-	}
-	return max(0, c.RTT/2-c.Jitter+time.Duration(l.rand.Int64N(int64(2*c.Jitter)+1)))
+	lane.model.Send(&l.conditions, now, len(packet), func(leaves, arrives time.Duration) {
+		lane.to.put(Packet{At: arrives, Addr: l.addr, Data: packet, lane: lane, leaves: leaves})
+	})
 }

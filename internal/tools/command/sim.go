@@ -30,7 +30,7 @@ func (a *app) sim() *cobra.Command {
 fared. One build and one seed give one report.
 
 A scenario file takes the flags below as keys (--late-window is late_window, and
---rtt to --duplicate go under [network]), and faults as [[fault]] tables. Flags
+--rtt to --preset go under [network]), and faults as [[fault]] tables. Flags
 win over the file.
 
 The exit status is 0 if all agree, 1 if not, and 2 for a wrong call.`,
