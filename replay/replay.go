@@ -17,7 +17,6 @@ import (
 // belongs to one goroutine.
 type Player[S, I any] struct {
 	player *playback.Player
-	rules  *rules.Rules
 	file   *record.File
 	inputs []I
 	err    error
@@ -70,7 +69,7 @@ func Load[S, I any](data []byte, game instep.Game[S, I]) (*Player[S, I], error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Player[S, I]{player: player, rules: r, file: file, inputs: make([]I, file.Spec.Seats)}, nil
+	return &Player[S, I]{player: player, file: file, inputs: make([]I, file.Spec.Seats)}, nil
 }
 
 // Info describes the match.
@@ -111,13 +110,8 @@ func (p *Player[S, I]) Events() []instep.Event { return p.player.Events }
 // Input returns what a seat sent for Tick. It reports false if the seat was empty
 // or its input never came.
 func (p *Player[S, I]) Input(seat instep.Seat) (input I, ok bool) {
-	if int(seat) >= len(p.inputs) {
+	if int(seat) >= len(p.inputs) || !p.player.Input(seat, unsafe.Pointer(&p.inputs[seat])) {
 		return input, false
 	}
-	e := p.player.Frame[seat]
-	if e.Presence == instep.Empty || e.Presence == instep.Left || e.Age > 0 {
-		return input, false
-	}
-	p.rules.Input.Decode(unsafe.Pointer(&p.inputs[seat]), e.Input)
 	return p.inputs[seat], true
 }

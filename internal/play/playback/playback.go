@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 	"time"
+	"unsafe"
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/timeline"
@@ -28,8 +29,8 @@ type Player struct {
 	rules  *rules.Rules
 	file   *record.File
 	points []match.Snapshot // by tick, from tick 0
-	marked int              // bytes in those that it made
-	failed error            // in mid-tick, so only a fresh start will do
+	marked int              // bytes in the seek points that it made itself
+	failed error            // a tick failed halfway, so the next Seek must restart from a seek point
 }
 
 // Fits returns an error unless a match was played by these rules.
@@ -78,7 +79,7 @@ func (p *Player) before(tick instep.Tick) int {
 	return max(0, sort.Search(len(p.points), func(i int) bool { return p.points[i].Tick >= tick })-1)
 }
 
-// Seek moves to a tick. It always plays that tick itself, so that Frame and Events tell of it.
+// Seek moves to a tick. It always plays that tick itself, so that Frame and Events describe it.
 func (p *Player) Seek(tick instep.Tick) error {
 	if tick < 0 || tick > p.file.Last {
 		return fmt.Errorf("there is no tick %d: the replay has ticks 0 to %d", tick, p.file.Last)
@@ -115,7 +116,28 @@ func (p *Player) Next() (bool, error) {
 	return ok, nil
 }
 
-// mark makes a seek point where the file has none near, as a relay's has not.
+// Input decodes what a seat sent for the present tick into in, which is an *I. It reports
+// false if the seat was empty or its input never came.
+func (p *Player) Input(seat instep.Seat, in unsafe.Pointer) bool {
+	if int(seat) >= len(p.Frame) {
+		return false
+	}
+	e := p.Frame[seat]
+	if e.Presence == instep.Empty || e.Presence == instep.Left || e.Age > 0 {
+		return false
+	}
+	p.rules.Input.Decode(in, e.Input)
+	return true
+}
+
+// DropSeekPoints goes back to tick 0, and stops using the states that the file holds. They
+// are of no use if the rules have changed since the match was recorded.
+func (p *Player) DropSeekPoints() error {
+	p.points, p.marked = p.points[:1], 0
+	return p.restart(p.points[0])
+}
+
+// mark makes a seek point unless there is one within near ticks. A relay's file has none.
 func (p *Player) mark(near instep.Tick) {
 	i := p.before(p.Tick + 1)
 	if p.Tick-p.points[i].Tick < near || p.Ended || p.marked > maxMarks {
@@ -127,8 +149,8 @@ func (p *Player) mark(near instep.Tick) {
 	}
 }
 
-// keyAfter returns a place in the log shortly before the present tick, or else
-// from. The log up to there has just been played, so it is sound.
+// keyAfter returns a place in the log shortly before the present tick, or from if it
+// finds none. The log up to there has just been played, so it is not damaged.
 func (p *Player) keyAfter(from matchlog.Key) matchlog.Key {
 	spec, log, size := &p.file.Spec, p.file.Log[from.Offset:], 0
 	reader, err := matchlog.NewReader(spec.Seats, from.Lanes)
