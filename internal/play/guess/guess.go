@@ -4,7 +4,7 @@
 // rest or not, and for how long unchanged) picks one small linear regression, which
 // maps the number's recent past to its change at each of the next ticks. A model
 // stores the sums behind those regressions, so a Guesser adapts to a player by
-// adding to them, and by noting how restless the player is.
+// adding to them, and by measuring how often the player changes an input.
 //
 // Guesses shape only predictions, so they may use floats.
 package guess
@@ -23,12 +23,12 @@ const ownWeight = 2
 // A Guesser guesses for all the seats of one client. It belongs to one goroutine.
 type Guesser struct {
 	model *Model
-	seats map[instep.Seat]*follower
+	seats map[instep.Seat]*seatGuesser
 	in    unsafe.Pointer // scratch
 }
 
-// A follower is what is known of one seat's player.
-type follower struct {
+// A seatGuesser holds what has been learned about the player in one seat.
+type seatGuesser struct {
 	tick   instep.Tick
 	last   []byte
 	tracks []track // by field
@@ -37,14 +37,14 @@ type follower struct {
 
 // NewGuesser returns a guesser that starts each seat from the model, and leaves the model as it is.
 func (m *Model) NewGuesser() *Guesser {
-	return &Guesser{model: m, seats: make(map[instep.Seat]*follower), in: m.plan.New()}
+	return &Guesser{model: m, seats: make(map[instep.Seat]*seatGuesser), in: m.plan.New()}
 }
 
 // Observe takes a seat's real input. Ticks come in order, and may have gaps.
 func (g *Guesser) Observe(seat instep.Seat, tick instep.Tick, input []byte) {
 	m, f := g.model, g.seats[seat]
 	if f == nil {
-		f = &follower{tracks: make([]track, len(m.fields))}
+		f = &seatGuesser{tracks: make([]track, len(m.fields))}
 		for i := range f.tracks {
 			f.tracks[i] = newTrack(&m.fields[i], m.fits[i].clone(), m.horizon)
 		}
@@ -81,7 +81,7 @@ func (g *Guesser) Guess(dst []byte, seat instep.Seat, last []byte, age int) (gue
 	return m.plan.Encode(dst, g.in), true
 }
 
-// finite returns x, or 0 if a damaged model has made nonsense of it.
+// finite returns x, or 0 if it is huge or not a number, as a damaged model can make it.
 func finite(x float64) float64 {
 	if math.Abs(x) < 1<<62 {
 		return x

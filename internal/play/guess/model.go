@@ -58,7 +58,7 @@ func newModel(r *rules.Rules) *Model {
 func Train(r *rules.Rules, runs [][][]byte) (*Model, error) {
 	m, in := newModel(r), r.Input.New()
 	if len(m.fields) == 0 {
-		return nil, fmt.Errorf("there is nothing to learn: the input of %s holds no number down, and presses and orders are never guessed", r.Name)
+		return nil, fmt.Errorf("there is nothing to learn: the input of %s has no number that a player holds, and presses and orders are never guessed", r.Name)
 	}
 	for _, run := range runs {
 		tracks := make([]track, len(m.fields))
