@@ -65,7 +65,8 @@ type Request struct {
 type Ticket match.Ticket
 
 // Join asks the server at a URL such as "http://127.0.0.1:7420" for a ticket. It
-// tries for up to 20 seconds while the server is busy.
+// tries for up to 20 seconds while the server is busy or a proxy cannot reach it, and
+// for 10 seconds while connections are refused.
 func Join(ctx context.Context, url string, game instep.AnyGame, req Request) (Ticket, error) {
 	r, err := rules.Of(game)
 	if err != nil {
@@ -78,6 +79,10 @@ func Join(ctx context.Context, url string, game instep.AnyGame, req Request) (Ti
 	t, err := session.Join(ctx, url, r, session.Request{Join: join, Token: req.Token, SnapshotDir: req.SnapshotDir})
 	return Ticket(t), err
 }
+
+// OutcomeOf returns how the match ended, if err is an [ErrMatchOver] from [Join] and the
+// request's token or saved ticket was for a seat in that match. Otherwise it returns nil.
+func OutcomeOf(err error) *Outcome { return session.OutcomeOf(err) }
 
 // SavedTicket returns the ticket that a client kept in its Options.SnapshotDir.
 // With none there, as after the end of a match, the error is fs.ErrNotExist.

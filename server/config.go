@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/serve/results"
 	"github.com/instep/instep/internal/serve/token"
 )
 
@@ -42,11 +43,17 @@ type Config struct {
 
 	// Secret signs tokens. With one, joining and the admin routes need a token.
 	Secret string
+	// Audience, if set, must be in the aud claim of every token. Use it if the Secret
+	// also signs tokens for another service.
+	Audience string
 	// TLSCert and TLSKey name PEM files, which are read again as they are renewed.
 	TLSCert, TLSKey string
 	// Proxy declares that all HTTP comes through a proxy that ends TLS and appends
 	// to X-Forwarded-For.
 	Proxy bool
+	// TrustedProxies lists the addresses or ranges of proxies, such as "10.0.0.0/8". The
+	// client's address is the last in X-Forwarded-For that is none of these.
+	TrustedProxies []string
 	// Open allows a public address with no Secret, or with no TLS.
 	Open bool
 	// Origins lists other sites whose pages may call the server, such as
@@ -55,7 +62,8 @@ type Config struct {
 
 	// Webhook is a URL to which each match's outcome is posted until it answers 2xx.
 	Webhook string
-	// WebhookSecret signs those posts. By default it is Secret.
+	// WebhookSecret signs those posts. By default it is Secret. One that starts with
+	// "whsec_" holds its key in base64, as in Standard Webhooks.
 	WebhookSecret string
 
 	// MaxMatches bounds the matches that run at once. By default it is 10,000.
@@ -80,9 +88,11 @@ type Config struct {
 // settings are a Config that has been checked.
 type settings struct {
 	Config
-	listen    netip.AddrPort
-	advertise *url.URL
-	simulate  match.Simulate
+	listen     netip.AddrPort
+	advertise  *url.URL
+	simulate   match.Simulate
+	proxies    []netip.Prefix
+	webhookKey []byte
 }
 
 func (c Config) check() (s settings, err error) {
@@ -107,15 +117,18 @@ func (c Config) check() (s settings, err error) {
 			errs = append(errs, fmt.Errorf("the origin %q must be like https://play.example.com, with no path, or *", origin))
 		}
 	}
-	if c.Secret != "" {
-		errs = append(errs, token.CheckSecret(c.Secret))
+	for _, text := range c.TrustedProxies {
+		prefix, err := parseRange(text)
+		s.proxies, errs = append(s.proxies, prefix), append(errs, err)
 	}
+	errs = append(errs, s.checkSecrets())
 	for _, rule := range []struct {
 		broken bool
 		advice string
 	}{
 		{c.Webhook != "" && webURL(c.Webhook) == nil, "webhook must be an http or https URL"},
 		{c.Webhook != "" && len(c.WebhookSecret) < token.MinSecret, "a webhook is signed: set INSTEP_WEBHOOK_SECRET or INSTEP_SECRET, of 16 bytes or more"},
+		{c.Audience != "" && c.Secret == "", "an audience is checked in tokens, which need a secret: set INSTEP_SECRET"},
 		{(c.TLSCert == "") != (c.TLSKey == ""), "tls-cert and tls-key go together: give both"},
 		{c.Data != "" && c.NATS != "", "data and nats are two kinds of store: choose one"},
 		{c.NATS != "" && c.Advertise == "" && s.listen.Addr().IsUnspecified(), "a node that listens on all addresses must say how to reach it: give advertise"},
@@ -129,7 +142,38 @@ func (c Config) check() (s settings, err error) {
 	return s, errors.Join(errs...)
 }
 
-// checkExposure refuses to face the internet unguarded by accident.
+// checkSecrets works out the webhook's key, and warns of secrets that work but are unwise.
+func (s *settings) checkSecrets() (err error) {
+	s.webhookKey, err = results.SigningKey(s.WebhookSecret)
+	if err != nil && s.Webhook != "" {
+		s.Log.Warn("the Standard Webhooks libraries will refuse the webhook's secret, so its text is used as the key", "error", err)
+	}
+	if s.Secret == "" {
+		return nil
+	}
+	if err := token.CheckSecret(s.Secret); err != nil {
+		return err
+	}
+	if len(s.Secret) < token.GoodSecret {
+		s.Log.Warn("the secret has under 32 bytes, which is too short for HS256 and which some JWT libraries refuse: make one with `openssl rand -hex 32`", "bytes", len(s.Secret))
+	}
+	return nil
+}
+
+// parseRange reads a range of addresses, or a single address.
+func parseRange(text string) (netip.Prefix, error) {
+	text = strings.TrimSpace(text)
+	if addr, err := netip.ParseAddr(text); err == nil {
+		return addr.Unmap().Prefix(addr.Unmap().BitLen())
+	}
+	prefix, err := netip.ParsePrefix(text)
+	if err != nil {
+		return prefix, fmt.Errorf("the trusted proxy %q must be an address or a range, such as 10.0.0.7 or 10.0.0.0/8", text)
+	}
+	return prefix, nil
+}
+
+// checkExposure refuses a public address that has no secret or no TLS, unless Open allows it.
 func (s *settings) checkExposure() error {
 	switch private := s.listen.Addr().IsLoopback() && !s.Proxy; {
 	case private || s.Open:

@@ -8,16 +8,20 @@ import (
 )
 
 const (
-	stopTimeout  = 3 * time.Second // for each step of stopping that waits on another party
-	emptyFor     = 2 * time.Second // before a drain takes a server to have no players
-	drainPoll    = 100 * time.Millisecond
-	rarestPrune  = 10 * time.Minute
-	fastestPrune = time.Second
+	// stopTimeout bounds a stop, less up to a second to leave a cluster. With the serve
+	// command's default drain of 5 s, that fits the 10 s that Docker allows.
+	stopTimeout         = 3500 * time.Millisecond
+	closeMatchesTimeout = 2500 * time.Millisecond // its share for the matches; the rest is for the webhook
+	emptyFor            = 2 * time.Second         // before a drain takes a server to have no players
+	drainPoll           = 100 * time.Millisecond
+	rarestPrune         = 10 * time.Minute
+	fastestPrune        = time.Second
 )
 
 // Run resumes the stored matches and serves until ctx ends. Then it hands its
 // matches to other nodes, or leaves them for the next start, or, with no store,
-// aborts them. It frees all that New took, and returns nil after a clean stop.
+// aborts them. That takes at most 4.5 seconds. It frees all that New took, and returns
+// nil after a clean stop.
 func (s *Server) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -26,7 +30,7 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	if s.store != nil {
 		if err := s.host.Resume(ctx); err != nil && ctx.Err() == nil {
-			return errors.Join(err, s.release())
+			return errors.Join(err, s.release(ctx))
 		}
 	}
 
@@ -49,11 +53,13 @@ func (s *Server) Run(ctx context.Context) error {
 		stop()
 	}
 
-	err = errors.Join(err, s.stopMatches(serving))
-	briefly(serving, func(ctx context.Context) { _ = web.Shutdown(ctx) })
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	briefly(stopping, closeMatchesTimeout, s.stopMatches)
+	_ = web.Shutdown(stopping)
 	hangUp()
 	web.Close()
-	err = errors.Join(err, s.release())
+	err = errors.Join(err, s.release(stopping))
 	wg.Wait()
 	return err
 }
@@ -80,41 +86,41 @@ func (s *Server) Drain(ctx context.Context) {
 	}
 }
 
-func (s *Server) stopMatches(ctx context.Context) error {
+func (s *Server) stopMatches(ctx context.Context) {
 	s.api.Drain()
-	briefly(ctx, func(ctx context.Context) {
-		switch {
-		case s.store == nil:
-			s.host.Abort(ctx, "the server was stopped")
-		case s.cluster != nil:
-			if err := s.cluster.Drain(ctx); err != nil {
-				s.config.Log.Warn("cannot tell the other nodes that this one is stopping", "error", err)
-			}
+	switch {
+	case s.store == nil:
+		s.host.Abort(ctx, "the server was stopped")
+	case s.cluster != nil:
+		if err := s.cluster.Drain(ctx); err != nil {
+			s.config.Log.Warn("cannot tell the other nodes that this one is stopping", "error", err)
 		}
-	})
-	return s.host.Close()
+	}
+	if err := s.host.Shutdown(ctx); err != nil {
+		s.config.Log.Warn("stopping all the same; stored matches resume as after a crash", "error", err)
+	}
 }
 
-func briefly(ctx context.Context, step func(context.Context)) {
-	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
+func briefly(ctx context.Context, limit time.Duration, step func(context.Context)) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	step(ctx)
 }
 
-// release frees as much as New got round to taking.
-func (s *Server) release() (err error) {
+// release frees whatever New has taken. The webhook may go on until ctx ends.
+func (s *Server) release(ctx context.Context) error {
 	if s.listener != nil {
 		s.listener.Close()
 	}
 	if s.host != nil {
-		s.host.Close()
+		_ = s.host.Shutdown(ctx) // stopMatches has logged any error
 	}
 	if s.quic != nil {
 		s.quic.Close()
 	}
 	if s.webhook != nil {
 		s.api.Close()
-		if left := s.webhook.Close(stopTimeout); left > 0 {
+		if left := s.webhook.Close(ctx); left > 0 {
 			s.config.Log.Warn("stopping with outcomes that the webhook has not taken", "count", left, "stored", s.store != nil)
 		}
 	}

@@ -1,7 +1,7 @@
 // Package server runs matches, and the HTTP routes by which players, a studio's
 // backend and its operators reach them.
 //
-// A server is a referee for the games that are linked into it, and a relay for
+// A server simulates the games that are linked into it, and is a relay for
 // any other. docs/backend.md describes its routes, and docs/operating.md how to
 // put it on the internet.
 package server
@@ -60,7 +60,7 @@ func New(c Config, games ...instep.AnyGame) (_ *Server, err error) {
 	}
 	defer func() {
 		if err != nil {
-			_ = s.release()
+			briefly(context.Background(), stopTimeout, func(ctx context.Context) { _ = s.release(ctx) })
 		}
 	}()
 	if err := s.openStore(); err != nil {
@@ -131,9 +131,10 @@ func (s *Server) start(games []*rules.Rules) error {
 	}
 	routes := api.Config{
 		Ledger: &s.memory, Metrics: s.metrics, Log: c.Log, Games: games, Bound: bound,
-		Advertise: c.advertise, Secret: c.Secret, Proxy: c.Proxy, Origins: c.Origins, Simulate: c.simulate,
+		Advertise: c.advertise, Secret: c.Secret, Audience: c.Audience, Proxy: c.Proxy, TrustedProxies: c.proxies,
+		Origins: c.Origins, Simulate: c.simulate,
 		MaxSpectators: c.MaxSpectators, JoinRate: c.JoinRate, MaxConnections: c.MaxConnections,
-		// A token outlives its match, and must not open another whose result would pass for the first's.
+		// A token outlives its match, and must not open a second one whose result could be taken for the first's.
 		ReuseIDs: s.store == nil && c.Secret == "" && c.Webhook == "",
 	}
 	if s.store != nil {
@@ -154,7 +155,7 @@ func (s *Server) start(games []*rules.Rules) error {
 		return err
 	}
 	s.webhook = results.StartWebhook(results.WebhookConfig{
-		URL: c.Webhook, Secret: c.WebhookSecret, Ledger: routes.Ledger, Body: api.Describe, OnAttempt: s.metrics.Posted, Log: c.Log,
+		URL: c.Webhook, Key: c.webhookKey, Ledger: routes.Ledger, Body: api.Describe, OnAttempt: s.metrics.Posted, Log: c.Log,
 	})
 	routes.Host, routes.WebTransport = s.host, s.quic
 	s.api = api.New(routes)

@@ -52,6 +52,10 @@ func Post(ctx context.Context, url, token string, body []byte) (status int, answ
 	return resp.Get("status").Int(), answer, nil
 }
 
+// Permanent reports whether an error of Post would only come again. A browser does not say
+// why a request failed.
+func Permanent(error) bool { return false }
+
 // Await waits for a promise. It must not be called inside a js.Func.
 func Await(ctx context.Context, promise js.Value) (js.Value, error) {
 	settled := make(chan js.Value, 1)

@@ -43,6 +43,19 @@ func Post(ctx context.Context, url, token string, body []byte) (status int, answ
 	return resp.StatusCode, answer, err
 }
 
+// Permanent reports whether an error of Post would only come again: the name does not exist,
+// the URL is malformed, or TLS cannot be agreed on.
+func Permanent(err error) bool {
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return dns.IsNotFound
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		_, malformed := errors.AsType[*net.AddrError](err)
+		return malformed || op.Op == "remote error"
+	}
+	return !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF)
+}
+
 func open(ctx context.Context, t Transport, at match.Addresses, receive func([]byte)) (Conn, error) {
 	if t == UDP {
 		return openUDP(ctx, at.UDP, receive)

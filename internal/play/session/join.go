@@ -20,6 +20,7 @@ import (
 
 const (
 	joinTimeout   = 20 * time.Second // for all of Join, retries included
+	refusedFor    = 10 * time.Second // how long Join tries an address at which nothing listens
 	locateTimeout = 5 * time.Second
 )
 
@@ -32,16 +33,28 @@ var (
 	ErrNoMatch = errors.New("the server has no such match")
 
 	errBusy = errors.New("the server is busy")
+	// errDown is a failure that a restart would explain: a connection that is refused or
+	// breaks, or a proxy that has no server behind it.
+	errDown = fmt.Errorf("%w", player.ErrUnreachable)
+	// errRefused is an errDown that a wrong URL would explain as well.
+	errRefused = fmt.Errorf("%w", errDown)
 )
 
 // A refusal is a server's own words for one of the errors above.
 type refusal struct {
 	kind    error
 	message string
+	outcome *match.Outcome // of a match that is over, if the server told it
 }
 
 func (r refusal) Error() string { return r.message }
 func (r refusal) Unwrap() error { return r.kind }
+
+// OutcomeOf returns the outcome that came with a server's refusal, or nil.
+func OutcomeOf(err error) *match.Outcome {
+	r, _ := errors.AsType[refusal](err)
+	return r.outcome
+}
 
 // kindOf returns the error for the code of a [match.Problem], or nil.
 func kindOf(code string) error {
@@ -75,7 +88,7 @@ type Request struct {
 	SnapshotDir string
 }
 
-// Join asks the server at url for a ticket, again and again while it is busy.
+// Join asks the server at url for a ticket, and tries again while it is busy or restarting.
 func Join(ctx context.Context, url string, r *rules.Rules, req Request) (match.Ticket, error) {
 	if scheme, _, _ := strings.Cut(strings.ToLower(url), "://"); scheme != "http" && scheme != "https" {
 		return match.Ticket{}, fmt.Errorf("the server's URL is %q: it must look like http://127.0.0.1:7420", url)
@@ -89,7 +102,14 @@ func Join(ctx context.Context, url string, r *rules.Rules, req Request) (match.T
 
 	// Joining a match that is gone would make a new one of its name, so ask first.
 	old, err := SavedTicket(req.SnapshotDir)
-	if err == nil && fits(old, join) && patiently(ctx, url, "/v1/locate", "", match.Locate{Sealed: old.Sealed}, new(match.Addresses)) == nil {
+	if err != nil || !fits(old, join) {
+		return ask(ctx, url, req.Token, join)
+	}
+	located := patiently(ctx, url, "/v1/locate", "", match.Locate{Sealed: old.Sealed}, new(match.Addresses))
+	if errors.Is(located, errDown) {
+		return match.Ticket{}, fmt.Errorf("joining %s: %w", url, located)
+	}
+	if located == nil {
 		again := join
 		again.Match, again.Player, again.Proof = old.Match, old.Player, slices.Concat(old.Key, old.Sealed)
 		t, err := ask(ctx, url, req.Token, again)
@@ -97,7 +117,11 @@ func Join(ctx context.Context, url string, r *rules.Rules, req Request) (match.T
 			return t, err
 		}
 	}
-	return ask(ctx, url, req.Token, join)
+	t, err := ask(ctx, url, req.Token, join)
+	if errors.Is(err, player.ErrMatchOver) && OutcomeOf(located) != nil {
+		return t, fmt.Errorf("joining %s: %w", url, located)
+	}
+	return t, err
 }
 
 func ask(ctx context.Context, url, token string, join match.Join) (t match.Ticket, err error) {
@@ -115,13 +139,18 @@ func fits(old match.Ticket, join match.Join) bool {
 		cmp.Or(join.Match, old.Match) == old.Match && cmp.Or(join.Player, old.Player) == old.Player
 }
 
-// patiently is call, repeated while the server says that it is busy.
+// patiently is call, repeated with backoff while the server is busy or down.
 func patiently(ctx context.Context, url, route, token string, question, answer any) error {
+	var last error
 	for began := time.Now(); ; {
 		err := call(ctx, url, route, token, question, answer)
-		if !errors.Is(err, errBusy) {
+		if ctx.Err() != nil && last != nil && err != nil {
+			return fmt.Errorf("%w (%w)", last, ctx.Err())
+		}
+		if !errors.Is(err, errBusy) && !errors.Is(err, errDown) || errors.Is(err, errRefused) && time.Since(began) > refusedFor {
 			return err
 		}
+		last = err
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("%w (%w)", err, ctx.Err())
@@ -140,16 +169,25 @@ func call(ctx context.Context, url, route, token string, question, answer any) e
 		return err
 	}
 	if err != nil {
-		return fmt.Errorf("%w (%w)", refusal{player.ErrUnreachable, "no server answers: start one, or check the URL"}, err)
+		kind := errRefused
+		if dial.Permanent(err) {
+			kind = player.ErrUnreachable
+		}
+		return fmt.Errorf("%w (%w)", refusal{kind: kind, message: "no server answers: start one, or check the URL"}, err)
 	}
 	if status == 200 && json.Unmarshal(body, answer) == nil {
 		return nil
 	}
 	var p match.Problem
-	if json.Unmarshal(body, &p) != nil || p.Code == "" {
-		return fmt.Errorf("the answer (HTTP %d) is not an instep server's: check the URL", status)
+	switch ours := json.Unmarshal(body, &p) == nil && p.Code != ""; {
+	case ours && (kindOf(p.Code) != nil || status < 502):
+		return refusal{kindOf(p.Code), p.Message, p.Outcome}
+	case status == 502, status == 503, status == 504:
+		return refusal{kind: errDown, message: fmt.Sprintf("a proxy answers HTTP %d: the server behind it is down or restarting", status)}
+	case status == 429:
+		return refusal{kind: errBusy, message: "a proxy answers HTTP 429: too many requests"}
 	}
-	return refusal{kindOf(p.Code), p.Message}
+	return fmt.Errorf("the answer (HTTP %d) is not an instep server's: check the URL", status)
 }
 
 // locate asks all of a ticket's servers at once where its match is, so that a

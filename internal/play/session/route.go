@@ -95,7 +95,7 @@ func (s *Session) located(at match.Addresses, took time.Duration, err error) {
 	case errors.Is(err, player.ErrMatchOver):
 		r.gone = player.ErrMatchOver
 	case errors.Is(err, ErrNoMatch):
-		r.gone = fmt.Errorf("%w: %w", player.ErrUnreachable, refusal{ErrNoMatch, "the server no longer has the match: it may have restarted without its data"})
+		r.gone = fmt.Errorf("%w: %w", player.ErrUnreachable, refusal{kind: ErrNoMatch, message: "the server no longer has the match: it may have restarted without its data"})
 	default:
 		r.known = now
 	}

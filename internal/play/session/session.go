@@ -47,6 +47,7 @@ type Session struct {
 	clock      clock
 	inbox      dial.Queue
 	route      route
+	late       lateOutcome
 	impairment atomic.Pointer[Impairment]
 
 	ctx     context.Context // ends with the session
@@ -113,6 +114,12 @@ func (c *Config) check() ([]dial.Transport, error) {
 // connection. It never blocks. input is an *I, or nil for the zero input. Errors
 // are final, except [player.ErrInputFull].
 func (s *Session) Update(now time.Time, input unsafe.Pointer) error {
+	if s.late.pending {
+		s.finishWork()
+	}
+	if s.late.pending {
+		return nil
+	}
 	if s.err != nil {
 		return s.err
 	}
@@ -134,6 +141,9 @@ func (s *Session) Update(now time.Time, input unsafe.Pointer) error {
 	if s.snapshotDir != "" && (errors.Is(s.err, player.ErrMatchOver) || errors.Is(s.err, player.ErrKicked)) {
 		s.workers.Go(func() { forgetTicket(s.snapshotDir) })
 	}
+	if s.awaitsOutcome() {
+		return nil
+	}
 	return cmp.Or(s.err, err)
 }
 
@@ -146,7 +156,10 @@ func (s *Session) Seat() instep.Seat { return s.ticket.Seat }
 // Status is the player's, and Over once the session has ended for any reason.
 func (s *Session) Status() player.Status {
 	status := s.Player.Status()
-	if s.err != nil {
+	status.Outcome = cmp.Or(status.Outcome, s.late.outcome)
+	if s.late.pending {
+		status.Stage = player.Waiting
+	} else if s.err != nil {
 		status.Stage = player.Over
 	}
 	return status
@@ -187,5 +200,5 @@ func (s *Session) Drop() {
 	s.err = cmp.Or(s.err, ErrClosed)
 	s.cancel()
 	s.workers.Wait()
-	s.thens = nil
+	s.thens, s.late.pending = nil, false
 }

@@ -18,7 +18,7 @@ const (
 	Abandoned Ending = "abandoned" // nobody was there
 )
 
-// An Outcome is the last word on a match.
+// An Outcome is how a match ended. It never changes.
 type Outcome struct {
 	Ending  Ending      `json:"ending"`
 	Tick    instep.Tick `json:"tick"`                  // the last; the log may run on past it
@@ -26,6 +26,11 @@ type Outcome struct {
 	Result  []byte      `json:"result,omitempty"`      // given to End
 	Reason  string      `json:"reason,omitempty"`
 	Missing []string    `json:"missing,omitempty"` // of a roster, the players who were never ready
+}
+
+// ForPlayers returns the part of an outcome that clients are told.
+func (o *Outcome) ForPlayers() *Outcome {
+	return &Outcome{Ending: o.Ending, Tick: o.Tick, Hash: o.Hash, Result: o.Result, Reason: o.Reason}
 }
 
 // A Snapshot is a final state, and the place in the log from which to go on.

@@ -66,4 +66,6 @@ type Locate struct {
 type Problem struct {
 	Code    string `json:"code"`  // for programs, such as "version", "full", "seated", "kicked" or "over"
 	Message string `json:"error"` // for people
+	// Outcome comes with the code "over", for a caller who had a place in the match.
+	Outcome *Outcome `json:"outcome,omitempty"`
 }

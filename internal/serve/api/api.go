@@ -26,7 +26,7 @@ const (
 	downloadTimeout = 10 * time.Minute // for a replay, a profile, or a route of the embedder's
 )
 
-// Config is what an API stands on, and the operator's settings, which package
+// Config holds what an API depends on, and the operator's settings, which package
 // server documents.
 type Config struct {
 	Host         *host.Host
@@ -38,12 +38,14 @@ type Config struct {
 	Games        []*rules.Rules
 	Bound        netip.AddrPort // of HTTP and UDP
 
-	Advertise *url.URL // may be nil on one machine
-	Secret    string
-	Proxy     bool
-	Origins   []string
-	Simulate  match.Simulate // empty: not set
-	ReuseIDs  bool           // a join may make a match under the ID of one that has closed
+	Advertise      *url.URL // may be nil on one machine
+	Secret         string
+	Audience       string
+	Proxy          bool
+	TrustedProxies []netip.Prefix
+	Origins        []string
+	Simulate       match.Simulate // empty: not set
+	ReuseIDs       bool           // a join may make a match under the ID of one that has closed
 
 	MaxSpectators, JoinRate, MaxConnections int
 }

@@ -52,7 +52,7 @@ func (a *API) watchConnections() func(net.Conn, http.ConnState) {
 			silent.Store(conn, time.Now())
 			addr := conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()
 			switch {
-			case a.Proxy: // they all have its address
+			case a.Proxy || a.isProxy(addr): // its connections carry many clients
 			case a.connections.Add(addr, 1):
 				counted.Store(conn, addr)
 			default:

@@ -32,22 +32,37 @@ func throttle(rate *quota.Rate, name metrics.Limit) step {
 	}
 }
 
-// proxied reports whether a request came through the declared proxy, which
-// WebTransport does not.
-func (a *API) proxied(r *http.Request) bool { return a.Proxy && r.ProtoMajor < 3 }
+// isProxy reports whether the operator has named an address as a proxy's.
+func (a *API) isProxy(addr netip.Addr) bool {
+	return slices.ContainsFunc(a.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(addr) })
+}
 
-// sender returns the client's address. Of those in X-Forwarded-For only the last
-// is the proxy's word; the client may have made up the rest.
+// sender returns the client's address. Each proxy appends the address that it saw to
+// X-Forwarded-For, so the client's is the last one that is not a proxy's. The client
+// may have made up those before it.
 func (a *API) sender(r *http.Request) netip.AddrPort {
-	from, _ := netip.ParseAddrPort(r.RemoteAddr)
-	addr := from.Addr()
-	if a.proxied(r) {
-		chain := strings.Join(r.Header.Values("X-Forwarded-For"), ",")
-		if last, err := netip.ParseAddr(strings.TrimSpace(chain[strings.LastIndex(chain, ",")+1:])); err == nil {
-			addr = last
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	addr := peer.Addr().Unmap()
+	trusted := (a.Proxy || a.isProxy(addr)) && r.ProtoMajor < 3 // WebTransport passes through no proxy
+	for chain := strings.Join(r.Header.Values("X-Forwarded-For"), ","); trusted && chain != ""; {
+		comma := strings.LastIndex(chain, ",")
+		hop, ok := parseHop(chain[comma+1:])
+		if !ok {
+			break
 		}
+		addr, trusted, chain = hop, a.isProxy(hop), chain[:max(comma, 0)]
 	}
-	return netip.AddrPortFrom(addr.Unmap(), from.Port())
+	return netip.AddrPortFrom(addr, peer.Port())
+}
+
+// parseHop reads one entry of X-Forwarded-For, which may have a port.
+func parseHop(text string) (netip.Addr, bool) {
+	text = strings.TrimSpace(text)
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		return withPort.Addr().Unmap(), true
+	}
+	addr, err := netip.ParseAddr(strings.Trim(text, "[]"))
+	return addr.Unmap(), err == nil
 }
 
 func hostname(hostport string) string { return strings.ToLower((&url.URL{Host: hostport}).Hostname()) }
@@ -111,7 +126,7 @@ func (a *API) authenticate(c *call) (err error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return unauthorized.with("this server needs a token: send Authorization: Bearer and a JWT").counted(metrics.Token)
 	}
-	c.claims, err = token.Verify(a.Secret, strings.TrimSpace(text))
+	c.claims, err = token.Verify(a.Secret, a.Audience, strings.TrimSpace(text))
 	if err != nil {
 		return unauthorized.with("%.200s", err).counted(metrics.Token)
 	}

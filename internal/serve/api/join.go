@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +32,16 @@ type joiner struct {
 }
 
 func (j *joiner) identity() identity { return identity{j.Game, j.Version, j.Layout} }
+
+// playedIn reports whether the joiner's token or earlier ticket is for a seat in a match.
+func (j *joiner) playedIn(s match.Spec) bool {
+	if t := j.call.claims; t != nil && t.Role == token.Player {
+		if t.Match == s.ID || slices.ContainsFunc(s.Roster, func(p instep.Player) bool { return p.ID == t.Subject }) {
+			return true
+		}
+	}
+	return j.proof != nil && j.proof.Instance == s.Instance && int(j.proof.Seat) < s.Seats
+}
 
 func (a *API) join(ctx context.Context, c *call) error {
 	j, err := a.readJoin(c)
@@ -189,7 +200,7 @@ func (a *API) watchAny(ctx context.Context, j *joiner) (*match.Ticket, error) {
 }
 
 // suits reports whether a match will do for a joiner who named none. Clients
-// always send a mode, so only one that is not the game's own is a wish.
+// always send a mode, so only one that differs from the game's own counts as a choice.
 func (a *API) suits(j *joiner, s match.Spec) bool {
 	game := a.linked(j.Game, j.Version)
 	return sameGame("", identify(s), j.identity()) == nil && (j.Mode == nil || *j.Mode == s.Mode || game != nil && *j.Mode == game.Mode)
@@ -217,6 +228,9 @@ func madeUpName(prefix string) string { return prefix + "-" + strings.ToLower(ra
 func (a *API) admit(ctx context.Context, j *joiner, f found, seated func()) (*match.Ticket, error) {
 	if err := sameGame(fmt.Sprintf("the match %q", f.Spec.ID), identify(f.Spec), j.identity()); err != nil {
 		return nil, err
+	}
+	if f.live == nil && f.Outcome != nil && j.playedIn(f.Spec) {
+		return nil, f.overWithOutcome()
 	}
 	if f.live == nil {
 		return nil, f.absent()

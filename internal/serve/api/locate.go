@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/serve/store"
@@ -30,6 +31,8 @@ func (a *API) locate(ctx context.Context, c *call) error {
 		return over.with("the match %q is over", claims.Match) // it existed, or there would be no ticket
 	case err != nil:
 		return err
+	case f.live == nil && f.Outcome != nil && time.Since(f.Ended) >= claims.Delay: // a spectator does not learn it early
+		return f.overWithOutcome()
 	case f.live == nil:
 		return f.absent()
 	}

@@ -166,6 +166,13 @@ func (f found) absent() error {
 	return busy.with("the match %q waits for a server that has %q version %q", f.Spec.ID, f.Spec.Game, f.Spec.Version)
 }
 
+// overWithOutcome is the answer for a caller who had a place in a match that has ended.
+func (f found) overWithOutcome() error {
+	p := over.with("the match %q is over", f.Spec.ID)
+	p.outcome = f.Outcome.ForPlayers()
+	return p
+}
+
 // obtain finds the match that a plan names, or makes it: here, or on the node
 // that place names in its error.
 func (a *API) obtain(ctx context.Context, p Plan, reuseID bool, place func() error) (f found, made bool, err error) {

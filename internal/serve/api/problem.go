@@ -55,7 +55,8 @@ var (
 type problem struct {
 	kind
 	error
-	limit metrics.Limit // to count, if any
+	limit   metrics.Limit  // to count, if any
+	outcome *match.Outcome // to tell, if any
 }
 
 func (k kind) with(format string, args ...any) problem {
@@ -142,7 +143,7 @@ func (a *API) refuse(c *call, err error) {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		c.w.Header().Set("Retry-After", "1")
 	}
-	_ = c.answer(p.status, match.Problem{Code: p.code, Message: strings.ReplaceAll(p.Error(), "\n", "; ")})
+	_ = c.answer(p.status, match.Problem{Code: p.code, Message: strings.ReplaceAll(p.Error(), "\n", "; "), Outcome: p.outcome})
 }
 
 // unrouted puts a ServeMux's own 404 or 405 in our form.

@@ -93,10 +93,10 @@ type Host struct {
 	// pollUntil is the time up to which packets cannot wait for a tick.
 	pollUntil atomic.Int64
 
-	ctx    context.Context // ends when Close waits no longer
-	cancel context.CancelFunc
-	loops  sync.WaitGroup // the shared ones
-	close  func() error
+	ctx      context.Context // ends when Close waits no longer
+	cancel   context.CancelFunc
+	loops    sync.WaitGroup // the shared ones
+	shutdown sync.Once
 
 	mu          sync.RWMutex
 	matches     map[string]*Match // with those that are being opened or closed
@@ -129,7 +129,6 @@ func New(c Config) (*Host, error) {
 		matches: make(map[string]*Match), sessions: make(map[uint64]*Session), lastSession: maxLocal,
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
-	h.close = sync.OnceValue(h.shutDown)
 	h.complete.Store(c.Store == nil && !c.Clustered)
 	for _, socket := range c.Port.Sockets {
 		l := h.newLoop(socket)
@@ -200,15 +199,23 @@ func (h *Host) wind(ctx context.Context, stop func(*Match)) error {
 	return nil
 }
 
-// Close stops the host and frees its port. Matches that are still running are left
+// Shutdown stops the host and frees its port. Matches that are still running are left
 // in the store, to go on after a restart or on another server, and their clients
-// are told to look for them.
-func (h *Host) Close() error { return h.close() }
+// are told to look for them. It waits for the matches and the store until ctx ends.
+func (h *Host) Shutdown(ctx context.Context) (err error) {
+	h.shutdown.Do(func() { err = h.shutDown(ctx) })
+	return err
+}
 
-func (h *Host) shutDown() error {
-	h.complete.Store(false)
-	ctx, cancel := context.WithTimeout(h.ctx, h.config.StepLimit+storeWait)
+// Close is Shutdown with time enough for a stuck match and a slow store.
+func (h *Host) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), h.config.StepLimit+storeWait)
 	defer cancel()
+	return h.Shutdown(ctx)
+}
+
+func (h *Host) shutDown(ctx context.Context) error {
+	h.complete.Store(false)
 	err := h.wind(ctx, (*Match).evacuate)
 	if err != nil {
 		err = fmt.Errorf("some matches were not closed in time: %w", err)

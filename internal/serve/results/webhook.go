@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -33,7 +34,7 @@ const (
 // WebhookConfig is what a Webhook needs.
 type WebhookConfig struct {
 	URL       string // empty: outcomes count as reported at once
-	Secret    string
+	Key       []byte // from SigningKey
 	Ledger    Ledger
 	Body      func(store.Entry) any // what to post, as JSON
 	OnAttempt func(acknowledged bool)
@@ -41,7 +42,7 @@ type WebhookConfig struct {
 }
 
 // A Webhook posts each outcome of a ledger to a backend, again and again until the backend
-// acknowledges it. Requests are signed as the Standard Webhooks convention has it.
+// acknowledges it. Requests are signed as Standard Webhooks specifies.
 type Webhook struct {
 	WebhookConfig
 	client  *http.Client
@@ -54,7 +55,22 @@ type Webhook struct {
 	pending map[string]bool
 }
 
-// StartWebhook begins with what the ledger has left from before.
+// SigningKey returns the key that a secret stands for. As in the Standard Webhooks libraries,
+// a secret that starts with whsec_ holds its key in base64. Any other is its own key. That is
+// also the key which comes with an error.
+func SigningKey(secret string) ([]byte, error) {
+	encoded, standard := strings.CutPrefix(secret, "whsec_")
+	if !standard {
+		return []byte(secret), nil
+	}
+	key, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return []byte(secret), fmt.Errorf("what follows whsec_ is not base64: %w", err)
+	}
+	return key, nil
+}
+
+// StartWebhook starts by posting the ledger's unreported outcomes.
 func StartWebhook(c WebhookConfig) *Webhook {
 	s := &Webhook{WebhookConfig: c, posting: make(chan struct{}, maxPosting), pending: map[string]bool{}}
 	s.client = &http.Client{
@@ -144,7 +160,7 @@ func (s *Webhook) post(entry store.Entry) error {
 		return err
 	}
 	id, now := strconv.FormatUint(entry.Spec.Instance, 10), strconv.FormatInt(time.Now().Unix(), 10)
-	mac := hmac.New(sha256.New, []byte(s.Secret))
+	mac := hmac.New(sha256.New, s.Key)
 	fmt.Fprintf(mac, "%s.%s.%s", id, now, body)
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Webhook-Id", id)
@@ -173,13 +189,12 @@ func (s *Webhook) sleep(d time.Duration) bool {
 	}
 }
 
-// Close gives what is pending up to grace to get through, and returns how many
-// outcomes did not.
-func (s *Webhook) Close(grace time.Duration) (left int) {
-	for end := time.Now().Add(grace); ; time.Sleep(10 * time.Millisecond) {
+// Close waits for the pending posts until ctx ends, and returns how many are left.
+func (s *Webhook) Close(ctx context.Context) (left int) {
+	for ; ; time.Sleep(10 * time.Millisecond) {
 		s.mu.Lock()
 		left = len(s.pending)
-		if left == 0 || time.Now().After(end) {
+		if left == 0 || ctx.Err() != nil {
 			break
 		}
 		s.mu.Unlock()

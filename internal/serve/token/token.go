@@ -11,9 +11,11 @@ import (
 )
 
 const (
-	// MinSecret is the length of the shortest secret, in bytes. Any player holds
-	// a token against which to try guesses at leisure.
+	// MinSecret is the length of the shortest secret, in bytes. Any player has
+	// a token, and can try to guess the secret from it offline.
 	MinSecret = 16
+	// GoodSecret is the length that RFC 7518 requires for HS256.
+	GoodSecret = 32
 
 	skew = 5 * time.Second // between the backend's clock and the server's
 )
@@ -64,12 +66,15 @@ func Sign(secret string, c Claims, expires time.Time) (string, error) {
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, &c).SignedString([]byte(secret))
 }
 
-var parser = jwt.NewParser(jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired(), jwt.WithLeeway(skew))
-
 // Verify returns the claims of a token that is signed with secret and has not expired.
-func Verify(secret, token string) (*Claims, error) {
+// Unless audience is empty, the token's aud must include it.
+func Verify(secret, audience, token string) (*Claims, error) {
+	options := []jwt.ParserOption{jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired(), jwt.WithLeeway(skew)}
+	if audience != "" {
+		options = append(options, jwt.WithAudience(audience))
+	}
 	c := new(Claims)
-	if _, err := parser.ParseWithClaims(token, c, func(*jwt.Token) (any, error) { return []byte(secret), nil }); err != nil {
+	if _, err := jwt.ParseWithClaims(token, c, func(*jwt.Token) (any, error) { return []byte(secret), nil }, options...); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -18,6 +18,10 @@ import (
 	"github.com/instep/instep/server"
 )
 
+// unreadyFor is how long a server that has had SIGTERM keeps its port open even with no
+// players, so that load balancers see /readyz fail before connections do.
+const unreadyFor = 2 * time.Second
+
 type serveSettings struct {
 	server.Config
 	drain    time.Duration
@@ -29,14 +33,14 @@ func (a *app) serve() *cobra.Command {
 	var s serveSettings
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Run a server: a referee for this program's games, and a relay for any other",
-		Long: `Run a server: a referee for this program's games, and a relay for any other.
+		Short: "Run a server: it simulates this program's games, and relays any other",
+		Long: `Run a server: it simulates this program's games, and relays any other.
 
 Each flag is also an environment variable (INSTEP_MAX_MATCHES) and a key in the
 --config file (max-matches). A flag beats the environment, which beats the file.
 
-Ctrl-C stops the server at once. SIGTERM first gives its matches --drain to end,
-or in a cluster hands them to the other nodes.`,
+Ctrl-C stops the server at once. SIGTERM first fails /readyz and gives the matches
+--drain to end, or in a cluster hands them to the other nodes.`,
 		Example: fmt.Sprintf(`  %[1]s serve --data ./matches
   %[1]s serve --listen :7420 --open
   INSTEP_SECRET=... %[1]s serve --listen :7420 --tls-cert cert.pem --tls-key key.pem`, a.name),
@@ -59,14 +63,16 @@ func (s *serveSettings) define(f *pflag.FlagSet) {
 	f.StringVar(&s.NATS, "nats", "", "the `URL` of a cluster's JetStream, in place of --data")
 	f.DurationVar(&s.Retention, "retention", 30*24*time.Hour, "how long finished matches are stored; 0 is for ever")
 	f.StringVar(&s.Secret, "secret", "", "signs tokens; other users can see flags, so prefer INSTEP_SECRET")
+	f.StringVar(&s.Audience, "audience", "", "a `name` that every token must have in its aud claim")
 	f.StringVar(&s.TLSCert, "tls-cert", "", "the PEM `file` of the certificate chain")
 	f.StringVar(&s.TLSKey, "tls-key", "", "the PEM `file` of its key")
 	f.BoolVar(&s.Proxy, "proxy", false, "all HTTP comes through a proxy that ends TLS and appends to X-Forwarded-For")
+	f.StringSliceVar(&s.TrustedProxies, "trusted-proxies", nil, "addresses or ranges of proxies, which are skipped in X-Forwarded-For")
 	f.BoolVar(&s.Open, "open", false, "allow a public address with no secret, or with no TLS")
 	f.StringSliceVar(&s.Origins, "origins", nil, "other sites whose pages may call the server, or *")
 	f.StringVar(&s.Webhook, "webhook", "", "a `URL` to which each outcome is posted")
-	f.StringVar(&s.WebhookSecret, "webhook-secret", "", "signs those posts (default: the secret)")
-	f.DurationVar(&s.drain, "drain", 30*time.Second, "how long matches may go on after SIGTERM")
+	f.StringVar(&s.WebhookSecret, "webhook-secret", "", "signs those posts; after whsec_ comes base64 (default: the secret)")
+	f.DurationVar(&s.drain, "drain", 5*time.Second, "how long matches may go on after SIGTERM; make it 5s less than the time to SIGKILL")
 	f.IntVar(&s.MaxMatches, "max-matches", 0, "matches at once (default 10000)")
 	f.IntVar(&s.MaxSpectators, "max-spectators", 0, "spectators of one match (default 2000)")
 	f.DurationVar(&s.StepLimit, "step-limit", 0, "how long a game may keep its match busy before it is aborted (default 5s)")
@@ -105,7 +111,10 @@ func (s *serveSettings) run(cmd *cobra.Command, a *app) error {
 			s.Log.Info("draining", "for", s.drain)
 			ctx, cancel := context.WithTimeout(running, s.drain)
 			defer cancel()
+			unready, cancel := context.WithTimeout(ctx, unreadyFor)
+			defer cancel()
 			srv.Drain(ctx)
+			<-unready.Done()
 		}
 	})()
 	if err := srv.Run(running); err != nil {

@@ -14,7 +14,7 @@ import (
 
 func (a *app) token() *cobra.Command {
 	var claims token.Claims
-	var role, data string
+	var role, data, audience string
 	var ttl time.Duration
 	cmd := &cobra.Command{
 		Use:   "token",
@@ -34,6 +34,9 @@ A studio's backend makes the same with any JWT library.`,
 			case ttl <= 0:
 				return errors.New("--ttl must be more than zero")
 			}
+			if audience != "" {
+				claims.Audience = []string{audience}
+			}
 			text, err := token.Sign(secret, claims, time.Now().Add(ttl))
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), text)
@@ -46,6 +49,7 @@ A studio's backend makes the same with any JWT library.`,
 	f.StringVar(&role, "role", string(token.Player), "player, spectator or admin")
 	f.StringVar(&claims.Subject, "sub", "", "the player's `ID`")
 	f.StringVar(&claims.Match, "match", "", "the `ID` of the one match that it is good for (default: any)")
+	f.StringVar(&audience, "audience", os.Getenv("INSTEP_AUDIENCE"), "the `name` that the server's --audience requires")
 	f.StringVar(&data, "data", "", "the player's data, which the game gets from Frame.Joiner")
 	f.DurationVar(&ttl, "ttl", time.Hour, "how long it is good for")
 	return cmd

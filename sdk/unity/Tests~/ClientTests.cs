@@ -19,6 +19,7 @@ namespace Instep.Tests
             yield return ("refusals are typed", () => Refusals(servers.Direct));
             yield return ("ready, chat, pause and a spectator", () => Lobby(servers.Lossy));
             yield return ("a match outlives its server, and is found at a new address", () => Moving(servers));
+            yield return ("a join outlasts a restart, and a client that returns late gets the outcome", () => Returning(servers));
             yield return ("a match is followed to another node of a cluster", () => Cluster(servers));
             yield return ("the samples' behaviours play, and come back from a pause of the app", () => Behaviours(servers.Direct));
         }
@@ -104,6 +105,26 @@ namespace Instep.Tests
             Bot.Agrees(bot.Client);
             That(bot.Client.Stats.Reconnects > 0, "it reconnected");
             Equal((bot.Client.Confirmed.Orders[0], bot.Client.Confirmed.Disorders), (bot.Hands.Orders, 0), "orders that landed, and out of order");
+        }
+
+        static void Returning(Servers servers)
+        {
+            string serve = $"serve --log-level error --webtransport off --data {Servers.NewFolder()} --listen ";
+            Process server = servers.Start("instep", serve + "127.0.0.1:0");
+            string url = Servers.UrlOf(server);
+            Ticket ticket = Loop.Join(url, Coins.Info, new JoinRequest { Match = "ended" });
+            Servers.Admin(HttpMethod.Post, $"{url}/v1/matches/ended/abort", Json.Write(("reason", "rain")));
+            server.Kill();
+            server.WaitForExit();
+
+            var joining = Ticket.JoinAsync(url, Coins.Info);
+            That(!joining.Wait(300), "a join goes on while connections are refused");
+            servers.Start("instep", serve + new Uri(url).Authority);
+            Equal(joining.Result.Seat, 0, "the seat, once the server is back");
+
+            using var late = new FrameStream<Controls>(Coins.Info, ticket);
+            Loop.While(() => late.Update(default));
+            Equal((late.Status.Stage, late.Status.Outcome?.Ending, late.Status.Outcome?.Reason), (Stage.Over, Ending.Aborted, "rain"), "the outcome of a match that has closed");
         }
 
         static void Cluster(Servers servers)

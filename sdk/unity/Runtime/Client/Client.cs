@@ -25,7 +25,7 @@ namespace Instep
         public Setup Setup => Session.Welcome.Setup;
 
         /// <summary>What is going on, and at the end the outcome.</summary>
-        public Status Status => Session.Status;
+        public Status Status => Driver.Status;
 
         /// <summary>Measures of the link and the work.</summary>
         public Stats Stats => Session.Stats;
@@ -49,7 +49,7 @@ namespace Instep
             codec.Split(input, sample);
             sample.CheckSize();
             InputFull = !Driver.Update(sample);
-            return !Session.Over;
+            return !Driver.Over;
         }
 
         /// <summary>Takes the oldest unread event.</summary>

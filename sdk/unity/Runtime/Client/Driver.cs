@@ -11,6 +11,7 @@ namespace Instep
         readonly ConcurrentQueue<Action> done = new ConcurrentQueue<Action>();
         long deadline; // for catching up in this Update
         bool loading, closed;
+        Task<Outcome?>? lateOutcome; // of a match that closed while the client was away
 
         public Driver(Ticket ticket, ClientOptions options)
         {
@@ -23,6 +24,20 @@ namespace Instep
         public Session Session { get; }
 
         public Disk? Disk { get; }
+
+        /// <summary>Whether the session has ended, and no outcome is still being asked for.</summary>
+        public bool Over => closed;
+
+        public Status Status
+        {
+            get
+            {
+                Status status = Session.Status;
+                if (Session.Over && !closed) status.Stage = Stage.Waiting;
+                if (closed && lateOutcome?.Status == TaskStatus.RanToCompletion) status.Outcome = lateOutcome.Result;
+                return status;
+            }
+        }
 
         public bool HasTime => Udp.Now < deadline;
 
@@ -69,8 +84,14 @@ namespace Instep
             if (!loading) Session.Update(sample);
             if (!Session.Over) route.Heal(now, Session);
             // After these errors the seat is still there for a later run.
-            if (Session.Over) Close(keepTicket: Session.Error?.Failure is Failure.Unreachable or Failure.Game or Failure.Unreadable or Failure.SeatLost);
+            if (Session.Over && !AwaitsOutcome()) Close(keepTicket: Session.Error?.Failure is Failure.Unreachable or Failure.Game or Failure.Unreadable or Failure.SeatLost);
             return taken;
+        }
+
+        bool AwaitsOutcome()
+        {
+            if (Session.Outcome == null && Session.Error?.Failure is null or Failure.MatchOver) lateOutcome ??= route.AskOutcome();
+            return lateOutcome?.IsCompleted == false;
         }
 
         public void Close(bool keepTicket)

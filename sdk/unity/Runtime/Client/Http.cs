@@ -5,6 +5,8 @@ using System.Linq;
 using System.Net;
 using System.Net.Http;
 using System.Net.Http.Headers;
+using System.Net.Sockets;
+using System.Security.Authentication;
 using System.Text;
 using System.Threading;
 using System.Threading.Tasks;
@@ -51,7 +53,7 @@ namespace Instep
             catch (Exception e) when (e is HttpRequestException || e is IOException || e is WebException || e is OperationCanceledException)
             {
                 cancel.ThrowIfCancellationRequested();
-                throw new InstepException(Failure.Unreachable, $"No server answers at {server}: start one, or check the URL.", e);
+                throw new InstepException(Failure.Unreachable, $"No server answers at {server}: start one, or check the URL.", e) { Transient = !Permanent(e) };
             }
         }
 
@@ -77,9 +79,44 @@ namespace Instep
             throw problem;
         }
 
+        /// <summary>Asks how a match ended, and again while a server is still closing it. Null if none says so within 3 s.</summary>
+        public static async Task<Outcome?> Outcome(string[] servers, Ticket ticket, CancellationToken cancel)
+        {
+            using var timeout = CancellationTokenSource.CreateLinkedTokenSource(cancel);
+            timeout.CancelAfter(TimeSpan.FromSeconds(3));
+            try
+            {
+                while (true)
+                {
+                    try
+                    {
+                        await Locate(servers, ticket, timeout.Token).ConfigureAwait(false);
+                    }
+                    catch (InstepException e)
+                    {
+                        if (e.Failure != Failure.Busy) return e.Outcome;
+                    }
+                    await Task.Delay(Durations.ToTimeSpan(Route.BackOff(0)), timeout.Token).ConfigureAwait(false);
+                }
+            }
+            catch (OperationCanceledException)
+            {
+                return null;
+            }
+        }
+
+        /// <summary>Whether a request would only fail again: it timed out, the name does not exist, or TLS cannot be agreed on.</summary>
+        static bool Permanent(Exception? e) => e != null &&
+            (e is OperationCanceledException or AuthenticationException or SocketException { SocketErrorCode: SocketError.HostNotFound }
+                or WebException { Status: WebExceptionStatus.NameResolutionFailure } || Permanent(e.InnerException));
+
         static InstepException Problem(int status, string body)
         {
             XElement? problem = body.StartsWith("{", StringComparison.Ordinal) ? Json.Parse(body) : null;
+            if (status == 502 || status == 504 || (status == 503 && problem?.Text("code") is not ("busy" or "draining")))
+            {
+                return new InstepException(status == 503 ? Failure.Busy : Failure.Unreachable, $"A proxy answers HTTP {status}: the server behind it is down or restarting.") { Transient = true };
+            }
             Failure failure = problem?.Text("code") switch
             {
                 _ when status == 429 || status == 503 => Failure.Busy,
@@ -93,7 +130,10 @@ namespace Instep
                 "over" => Failure.MatchOver,
                 _ => Failure.Refused,
             };
-            return new InstepException(failure, problem?.Element("error")?.Value ?? $"The answer (HTTP {status}) is not an instep server's: check the URL.");
+            return new InstepException(failure, problem?.Element("error")?.Value ?? $"The answer (HTTP {status}) is not an instep server's: check the URL.")
+            {
+                Outcome = problem?.Element("outcome") is XElement outcome ? new Outcome(outcome) : null,
+            };
         }
     }
 }

@@ -45,6 +45,12 @@ namespace Instep
         /// <summary>What kind of error it is.</summary>
         public Failure Failure { get; }
 
+        /// <summary>With <see cref="Failure.MatchOver"/> from a join, how the match ended, if the token or saved ticket was for a seat in it.</summary>
+        public Outcome? Outcome { get; internal set; }
+
+        /// <summary>Whether a server that is restarting would explain it.</summary>
+        internal bool Transient { get; set; }
+
         internal static void ThrowUnlessBusy(Refusal why)
         {
             if (why == Refusal.Busy) return;

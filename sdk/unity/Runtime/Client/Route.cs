@@ -53,6 +53,9 @@ namespace Instep
             }
         }
 
+        /// <summary>Asks the match's servers how it ended.</summary>
+        public Task<Outcome?> AskOutcome() => Task.Run(() => Http.Outcome(at.Urls, ticket, life.Token));
+
         public void Dispose()
         {
             life.Cancel();

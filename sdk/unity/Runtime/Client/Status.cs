@@ -1,4 +1,6 @@
 using System;
+using System.Globalization;
+using System.Xml.Linq;
 
 namespace Instep
 {
@@ -9,7 +11,7 @@ namespace Instep
         Connecting,
         /// <summary>A state is on its way.</summary>
         Loading,
-        /// <summary>It waits for the match to start, or for Ready.</summary>
+        /// <summary>It waits for the match to start, for Ready, or after the last tick for the outcome.</summary>
         Waiting,
         /// <summary>It runs ticks faster than real time.</summary>
         CatchingUp,
@@ -101,9 +103,19 @@ namespace Instep
         internal Outcome(BitReader r)
         {
             (Tick, Hash, Result) = (r.ReadTick(), r.ReadVarint(), r.ReadBlob(Limits.Result).AsSpan().ToArray());
-            Ending = r.ReadString() switch { "finished" => Ending.Finished, "disputed" => Ending.Disputed, "abandoned" => Ending.Abandoned, _ => Ending.Aborted };
+            Ending = EndingOf(r.ReadString());
             Reason = r.ReadString();
         }
+
+        internal Outcome(XElement json)
+        {
+            Tick = long.Parse(json.Text("tick"), CultureInfo.InvariantCulture);
+            Hash = ulong.Parse(json.Element("hash")?.Value ?? "0", CultureInfo.InvariantCulture);
+            (Result, Ending, Reason) = (Convert.FromBase64String(json.Text("result")), EndingOf(json.Text("ending")), json.Text("reason"));
+        }
+
+        static Ending EndingOf(string name) =>
+            name switch { "finished" => Ending.Finished, "disputed" => Ending.Disputed, "abandoned" => Ending.Abandoned, _ => Ending.Aborted };
 
         /// <summary>How it ended.</summary>
         public Ending Ending { get; }

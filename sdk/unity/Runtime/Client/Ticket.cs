@@ -15,6 +15,7 @@ namespace Instep
         public const int NoSeat = 255;
 
         static readonly TimeSpan JoinLimit = TimeSpan.FromSeconds(20);
+        static readonly TimeSpan RefusedLimit = TimeSpan.FromSeconds(10); // a wrong URL would also explain that nothing listens
 
         internal readonly byte[] Key, Sealed;
         internal readonly ulong Instance; // tells apart matches that had the same name
@@ -60,7 +61,7 @@ namespace Instep
         /// <exception cref="InstepException">It is not a ticket, or of another protocol.</exception>
         public static Ticket Parse(string json) => new Ticket(json);
 
-        /// <summary>Asks a server, such as "http://127.0.0.1:7420", for a ticket. It tries for 20 s while the server is busy.</summary>
+        /// <summary>Asks a server, such as "http://127.0.0.1:7420", for a ticket. It tries for 20 s while the server is busy or a proxy cannot reach it, and for 10 s while connections are refused.</summary>
         /// <exception cref="InstepException">The server refused, or did not answer.</exception>
         public static Task<Ticket> JoinAsync(string server, GameInfo game, JoinRequest? request = null, CancellationToken cancel = default) =>
             Task.Run(() => Join(server, game, request ?? new JoinRequest(), cancel), cancel);
@@ -81,42 +82,57 @@ namespace Instep
 
         static async Task<Ticket> Join(string server, GameInfo game, JoinRequest request, CancellationToken cancel)
         {
-            Ticket? old = await Resumable(server, game, request, cancel).ConfigureAwait(false);
+            var clock = Stopwatch.StartNew();
+            (Ticket? old, Outcome? ended) = await Resumable(server, game, request, clock, cancel).ConfigureAwait(false);
             string question = Instep.Json.Write(
                 ("protocol", Limits.Protocol), ("game", game.Name), ("version", game.Version), ("layout", game.Layout.ToString(CultureInfo.InvariantCulture)),
                 ("match", old?.Match ?? request.Match), ("player", old?.Player ?? request.Player), ("proof", old?.Key.Concat(old.Sealed).ToArray()),
                 ("spectate", request.Spectate), ("delay_ms", (long)request.Delay.TotalMilliseconds),
                 ("mode", (request.Mode ?? game.Mode).ToString().ToLowerInvariant()), ("tick_rate", game.TickRate), ("seats", game.Seats),
                 ("options", request.Options), ("length", request.Length));
-            for (var clock = Stopwatch.StartNew(); ;)
+            try
+            {
+                return new Ticket(await Patiently(server, "/v1/join", request.Token, question, clock, cancel).ConfigureAwait(false), server);
+            }
+            catch (InstepException e) when (e.Failure == Failure.MatchOver)
+            {
+                e.Outcome ??= ended;
+                throw;
+            }
+        }
+
+        /// <summary>Posts, and again with backoff while the server is busy or down.</summary>
+        static async Task<string> Patiently(string server, string route, string? token, string question, Stopwatch clock, CancellationToken cancel)
+        {
+            while (true)
             {
                 try
                 {
-                    return new Ticket(await Http.Post(server, "/v1/join", request.Token, question, JoinLimit, cancel).ConfigureAwait(false), server);
+                    return await Http.Post(server, route, token, question, JoinLimit, cancel).ConfigureAwait(false);
                 }
-                catch (InstepException e) when (e.Failure == Failure.Busy && clock.Elapsed < JoinLimit)
+                catch (InstepException e) when ((e.Failure == Failure.Busy || e.Transient) && clock.Elapsed < (e.InnerException == null ? JoinLimit : RefusedLimit))
                 {
                     await Task.Delay(Durations.ToTimeSpan(Route.BackOff(Durations.FromTimeSpan(clock.Elapsed))), cancel).ConfigureAwait(false);
                 }
             }
         }
 
-        /// <summary>The saved ticket, if it fits a request and its match goes on. Joining one that is gone would make another of its name.</summary>
-        static async Task<Ticket?> Resumable(string server, GameInfo game, JoinRequest request, CancellationToken cancel)
+        /// <summary>The saved ticket, if it fits a request and its match goes on, or else how that ended. Joining one that is gone would make another of its name.</summary>
+        static async Task<(Ticket?, Outcome?)> Resumable(string server, GameInfo game, JoinRequest request, Stopwatch clock, CancellationToken cancel)
         {
             static bool Fits(string? wanted, string saved) => string.IsNullOrEmpty(wanted) || wanted == saved;
             Ticket? old = null;
             try
             {
-                if (request.Spectate || request.SnapshotDir == null || !(Disk.ReadTicket(request.SnapshotDir) is string json)) return null;
+                if (request.Spectate || request.SnapshotDir == null || !(Disk.ReadTicket(request.SnapshotDir) is string json)) return default;
                 old = new Ticket(json);
-                if (old.Seat == NoSeat || old.game != game.Name || !Fits(request.Match, old.Match) || !Fits(request.Player, old.Player)) return null;
-                await Http.Locate(new[] { server }, old, cancel).ConfigureAwait(false);
-                return old;
+                if (old.Seat == NoSeat || old.game != game.Name || !Fits(request.Match, old.Match) || !Fits(request.Player, old.Player)) return default;
+                await Patiently(server, "/v1/locate", null, Instep.Json.Write(("sealed", old.Sealed)), clock, cancel).ConfigureAwait(false);
+                return (old, null);
             }
             catch (InstepException e)
             {
-                return e.Failure == Failure.Busy ? old : null;
+                return (e.Failure == Failure.Busy ? old : null, e.Outcome);
             }
         }
     }
