@@ -5,26 +5,57 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/archive"
+	"github.com/instep/instep/internal/core/statesync"
+	"github.com/instep/instep/internal/core/timeline"
+	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/matchlog"
 )
 
-// maxAudiences bounds the different delays in one match, each of which costs a
-// simulation in StateSync.
-const maxAudiences = 8
+const (
+	// maxAudiences bounds the different delays in one match, each of which costs a
+	// simulation in StateSync.
+	maxAudiences = 8
+	// maxInTransit bounds the bytes queued for spectators; more of them wait their turn.
+	maxInTransit = 32 << 20
+)
 
 // An audience is the spectators who share a delay, and so all the work done for them.
 type audience struct {
-	delay   time.Duration
-	members int
-	cursor  matchlog.Cursor // how much of the log they may have
-	open    bool            // the cursor has been placed
+	delay      time.Duration
+	spectators int
+	cursor     matchlog.Cursor // how much of the log they may have
+	placed     bool            // the cursor has been set
 
-	referee *referee // StateSync only
-	feed    *feed
+	// In StateSync only.
+	sim   *timeline.Simulation
+	views *statesync.History
 }
 
-func (r *Room) audience(delay time.Duration) *audience {
-	for _, a := range r.audiences {
+// advance moves the cursor of a delayed audience up to a tick.
+func (a *audience) advance(last instep.Tick, log *link.Tape, announced matchlog.Cursor, keys *archive.Archive) {
+	if !a.placed || a.cursor.Offset < log.Start() {
+		key, ok := keys.Key(max(last, 0))
+		a.cursor, a.placed = key.Cursor, ok
+		if !ok {
+			return // that part of the log is forgotten, so they wait for the delay to pass
+		}
+	}
+	if last >= 0 {
+		a.cursor.Advance(log, announced.Offset, last)
+	}
+}
+
+// audiences are all the spectators of a match.
+type audiences struct {
+	settings  *match.Settings
+	all       []*audience
+	inTransit int // bytes of states on their way to spectators
+}
+
+func (as *audiences) find(delay time.Duration) *audience {
+	for _, a := range as.all {
 		if a.delay == delay {
 			return a
 		}
@@ -32,105 +63,69 @@ func (r *Room) audience(delay time.Duration) *audience {
 	return nil
 }
 
-func (r *Room) spectators() (n int) {
-	for _, a := range r.audiences {
-		n += a.members
+func (as *audiences) spectators() (n int) {
+	for _, a := range as.all {
+		n += a.spectators
 	}
 	return n
 }
 
-func (r *Room) spectator(grant uint32) *peer {
-	for _, p := range r.peers {
-		if p != nil && p.audience != nil && p.caller.Grant == grant {
-			return p
-		}
+// longestDelay returns that of any audience, or 0 without one.
+func (as *audiences) longestDelay() (delay time.Duration) {
+	for _, a := range as.all {
+		delay = max(delay, a.delay)
 	}
-	return nil
+	return delay
 }
 
 // delayFor returns the delay that a spectator gets for the one that it asks for.
-func (r *Room) delayFor(asked time.Duration) time.Duration {
-	return max(asked, r.Spec.SpectatorDelay).Round(time.Millisecond)
+func (as *audiences) delayFor(asked time.Duration) time.Duration {
+	return max(asked, as.settings.SpectatorDelay).Round(time.Millisecond)
 }
 
-// roomForSpectator keeps one audience for the match's own delay, so that a few
-// spectators with odd ones cannot shut out the rest.
-func (r *Room) roomForSpectator(delay time.Duration) bool {
-	taken := len(r.audiences)
-	if own := r.delayFor(0); delay != own && r.audience(own) == nil {
+// hasRoom reports whether one more spectator with a delay fits. It keeps one audience
+// for the match's own delay, so a few spectators with odd ones cannot shut out the rest.
+func (as *audiences) hasRoom(delay time.Duration) bool {
+	taken := len(as.all)
+	if own := as.delayFor(0); delay != own && as.find(own) == nil {
 		taken++
 	}
-	return r.spectators() < r.Spec.MaxSpectators && (taken < maxAudiences || r.audience(delay) != nil)
+	return as.spectators() < as.settings.MaxSpectators && (taken < maxAudiences || as.find(delay) != nil)
 }
 
-func (r *Room) joinAudience(delay time.Duration) *audience {
-	a := r.audience(delay)
+func (as *audiences) join(delay time.Duration) *audience {
+	a := as.find(delay)
 	if a == nil {
 		a = &audience{delay: delay}
-		r.audiences = append(r.audiences, a)
+		as.all = append(as.all, a)
 	}
-	a.members++
+	a.spectators++
 	return a
 }
 
-func (r *Room) leaveAudience(a *audience) {
-	a.members--
-	if a.members == 0 {
-		r.audiences = slices.DeleteFunc(r.audiences, func(b *audience) bool { return a == b })
-	}
-}
-
-// horizon returns how much of the log a connection may have.
-func (r *Room) horizon(p *peer) matchlog.Cursor {
-	if p.audience != nil {
-		return p.audience.cursor
-	}
-	return r.announced
-}
-
-func (r *Room) runAudiences() {
-	for _, a := range r.audiences {
-		if a.delay == 0 {
-			a.cursor, a.open, a.referee = r.announced, true, r.referee
-		} else {
-			r.runDelayed(a)
-		}
-		if a.referee != nil && a.feed == nil && r.Spec.Mode == instep.StateSync {
-			a.feed = newFeed(instep.NoSeat, a.referee)
-		}
-	}
-}
-
-func (r *Room) runDelayed(a *audience) {
-	last := r.rate.Floor(r.clock.at - a.delay)
-	if !a.open || a.cursor.Offset < r.log.Tape().Start() {
-		key, ok := r.archive.key(max(last, 0))
-		a.cursor, a.open = key.Cursor, ok
-		if !ok {
-			return // that far back is forgotten, so they wait for the delay to pass
-		}
-	}
-	if last >= 0 {
-		a.cursor.Advance(r.log.Tape(), r.announced.Offset, last)
-	}
-	if r.Spec.Mode != instep.StateSync || r.ending.crashed {
+func (as *audiences) leave(a *audience) {
+	a.spectators--
+	if a.spectators > 0 {
 		return
 	}
-	if a.referee == nil || a.referee.offset < r.log.Tape().Start() {
-		base := r.archive.before(a.cursor.Final)
-		if base == nil {
-			return
+	as.all = slices.DeleteFunc(as.all, func(b *audience) bool { return a == b })
+	if a.views != nil {
+		a.views.Close()
+	}
+}
+
+// mayStart reports whether a spectator of an audience may be sent a state now.
+func (as *audiences) mayStart(a *audience) bool { return a.placed && as.inTransit < maxInTransit }
+
+func (r *Room) runAudiences() {
+	for _, a := range r.audiences.all {
+		if a.delay == 0 {
+			a.cursor, a.placed = r.announced, true
+		} else {
+			a.advance(r.rate.Floor(r.clock.at-a.delay), r.log.Tape(), r.announced, r.archive)
 		}
-		a.referee = check(r.newReferee(base.Snapshot))
-		if a.feed != nil {
-			a.feed.referee = a.referee
+		if !r.ending.crashed {
+			r.mode.runAudience(a, r.ending.outcome.Limit(a.cursor.Final))
 		}
 	}
-	final := r.lastTick(a.cursor.Final)
-	for a.referee.read(r.log.Tape(), a.cursor.Offset); a.referee.confirm(final); {
-		if a.feed != nil {
-			r.digest(a.feed)
-		}
-	}
-	a.referee.forget(0)
 }

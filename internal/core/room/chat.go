@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/instep/instep/internal/base/ring"
+	"github.com/instep/instep/internal/core/peer"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/wire"
 )
@@ -43,18 +44,18 @@ func (r *Room) post(from *seat, m *wire.Chat) {
 		to.mail.serial++
 		chat.Serial = to.mail.serial
 		*to.mail.inbox.Push() = chat
-		if to.peer != nil && to.peer.stage >= waiting {
-			r.deliver(to, to.mail.handed)
+		if to.conn != nil && to.conn.Stage >= peer.Waiting {
+			to.mail.deliver(to.conn.Peer, to.mail.handed)
 		}
 	}
 }
 
-// deliver hands a seat's connection the messages after a serial.
-func (r *Room) deliver(s *seat, after uint32) {
-	for i := range s.mail.inbox.Len() {
-		if m := s.mail.inbox.At(i); m.Serial > after {
-			r.tell(s.peer, m)
+// deliver gives a seat's connection the messages after a serial.
+func (b *mailbox) deliver(to *peer.Peer, after uint32) {
+	for i := range b.inbox.Len() {
+		if m := b.inbox.At(i); m.Serial > after {
+			to.Tell(m)
 		}
 	}
-	s.mail.handed = s.mail.serial
+	b.handed = b.serial
 }

@@ -24,11 +24,14 @@ const (
 // A matchClock is the time that ticks follow. It halts for a pause, for a slow
 // journal, and in Lockstep for a missing input.
 type matchClock struct {
+	rate   clock.Rate
+	length instep.Tick // the last tick, or 0
+
 	at      time.Duration // match time
 	updated time.Duration // when it was at
 	started bool
 	running bool
-	changed time.Duration // when it last did what a client would not expect
+	changed time.Duration // when it last stopped, started or skipped, which a client cannot foresee
 	waited  time.Duration // for the input that halts it now
 
 	pauser   *seat
@@ -41,6 +44,24 @@ func (c *matchClock) read(now time.Duration) time.Duration {
 		return c.at
 	}
 	return c.at + now - c.updated
+}
+
+// reached returns the last tick that the clock has come to.
+func (c *matchClock) reached() instep.Tick {
+	tick := c.rate.Floor(c.at)
+	if c.length > 0 {
+		return min(tick, c.length)
+	}
+	return tick
+}
+
+// untilBeat returns the time to the next tick, or to an even part of a long one.
+func (c *matchClock) untilBeat() time.Duration {
+	if !c.running {
+		return maxBeat
+	}
+	beats := c.rate * clock.Rate((c.rate.At(1)+maxBeat-1)/maxBeat)
+	return beats.At(beats.Floor(c.at)+1) - c.at
 }
 
 func (r *Room) runClock() {
@@ -60,7 +81,7 @@ func (r *Room) runClock() {
 		r.pause(s, false)
 	}
 	c.running = c.started && c.pauser == nil && r.rate.At(r.log.Final()-r.announced.Final-1) <= maxUnwritten
-	if c.running && r.Spec.Mode == instep.Lockstep && r.ending.outcome == nil {
+	if c.running && r.mode.waitsForAll && r.ending.outcome == nil {
 		r.waitForAll(elapsed)
 	}
 	if c.running != before {
@@ -74,8 +95,8 @@ func (r *Room) tryStart() {
 	fresh := r.log.Tape().End() == 0
 	ready, slowest := 0, time.Duration(0)
 	for i := range r.seats {
-		if s := &r.seats[i]; s.ready && s.peer != nil {
-			ready, slowest = ready+1, max(slowest, s.peer.greeted-s.peer.since)
+		if s := &r.seats[i]; s.ready && s.conn != nil {
+			ready, slowest = ready+1, max(slowest, s.conn.greeted-s.conn.since)
 		}
 	}
 	if ready == 0 || fresh && ready < len(r.Spec.Roster) || r.ending.outcome != nil {
@@ -95,16 +116,16 @@ func (r *Room) tryStart() {
 // waitForAll halts the clock at the first tick that lacks an input, and gives up
 // on the seats that keep it there too long.
 func (r *Room) waitForAll(elapsed time.Duration) {
-	c, halt := &r.clock, r.reached()+1
+	c, halt := &r.clock, r.clock.reached()+1
 	for i := range r.seats {
 		if s := &r.seats[i]; s.awaited() {
 			halt = min(halt, s.lane.Next)
 		}
 	}
-	if halt > r.reached() || halt > r.log.Final()+1 {
+	if halt > r.clock.reached() || halt > r.log.Final()+1 {
 		c.waited = 0
 	}
-	if halt > r.reached() {
+	if halt > r.clock.reached() {
 		return
 	}
 	c.waited += elapsed
@@ -118,24 +139,6 @@ func (r *Room) waitForAll(elapsed time.Duration) {
 		}
 	}
 	r.waitForAll(0)
-}
-
-// reached returns the last tick that the clock has come to.
-func (r *Room) reached() instep.Tick {
-	tick := r.rate.Floor(r.clock.at)
-	if r.Spec.Length > 0 {
-		return min(tick, r.Spec.Length)
-	}
-	return tick
-}
-
-// untilBeat returns the time to the next tick, or to an even part of a long one.
-func (r *Room) untilBeat() time.Duration {
-	if !r.clock.running {
-		return maxBeat
-	}
-	beats := r.rate * clock.Rate((r.rate.At(1)+maxBeat-1)/maxBeat)
-	return beats.At(beats.Floor(r.clock.at)+1) - r.clock.at
 }
 
 // pause starts or ends a seat's pause. Only the seat that began one can end it.
@@ -156,7 +159,7 @@ func (r *Room) pause(s *seat, on bool) {
 // tellTime queues a Timing: in every packet while the client is likely to be
 // wrong about the clock or its inputs are late, and else now and then. The first
 // one tells a client that the match has started.
-func (r *Room) tellTime(p *peer) {
+func (r *Room) tellTime(p *connection) {
 	if !r.clock.started {
 		p.timedAt = r.now
 		return
@@ -166,16 +169,16 @@ func (r *Room) tellTime(p *peer) {
 		return
 	}
 	t := &r.Scratch.timing
-	*t = wire.Timing{Input: p.tightestTick, Early: p.tightest, Checked: p.checks.right}
+	*t = wire.Timing{Input: p.tightestTick, Early: p.tightest, Checked: p.Checked}
 	t.Reading = clock.Reading{Steady: r.now - p.since, Match: r.clock.read(r.now), Running: r.clock.running}
 	if p.audience != nil {
 		t.Match -= p.audience.delay
 	}
-	for i := 0; r.Spec.Mode == instep.Lockstep && p.seat != nil && i < len(r.seats); i++ {
-		if s := &r.seats[i]; s.awaited() && s.peer != nil {
-			t.Slowest = max(t.Slowest, s.peer.conn.RTT)
+	for i := 0; r.mode.waitsForAll && p.seat != nil && i < len(r.seats); i++ {
+		if s := &r.seats[i]; s.awaited() && s.conn != nil {
+			t.Slowest = max(t.Slowest, s.conn.Conn.RTT)
 		}
 	}
-	p.conn.Datagram(r.Scratch.coder.Encode(t))
+	p.Datagram(t)
 	p.timedAt, p.tightestTick, p.tightest = r.now, 0, 0
 }

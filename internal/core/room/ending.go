@@ -2,30 +2,24 @@ package room
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/judge"
+	"github.com/instep/instep/internal/core/peer"
 	"github.com/instep/instep/internal/protocol/match"
-	"github.com/instep/instep/internal/protocol/wire"
 	"github.com/instep/instep/internal/state/rules"
 )
 
-const (
-	linger     = 30 * time.Second // after the end, for a player who is cut off to see it
-	lastCall   = 3 * time.Second  // for the other players' word on the end
-	stragglers = 10 * time.Second // for votes on a match that has run its length
-)
+// linger is how long a room stays open after the end, so that a player who is cut off can still see it.
+const linger = 30 * time.Second
 
-// An ending is how a match gets to its outcome, and then closes.
+// An ending is how a match ended, once it has.
 type ending struct {
-	outcome   *match.Outcome
-	at        time.Duration
-	crashed   bool          // the game's code is not to be run again
-	firstDone time.Duration // when the first vote came
-	unspent   time.Duration // when the match last had ticks left
-	arbiter   *request
+	outcome *match.Outcome
+	at      time.Duration
+	crashed bool // the game's code must not be run again
 }
 
 // Outcome returns how the match ended, or nil while it goes on.
@@ -37,13 +31,10 @@ func (r *Room) Closed() bool {
 	if e.outcome == nil {
 		return false
 	}
-	wait, needed := linger, false
-	for _, a := range r.audiences {
-		wait, needed = max(wait, linger+a.delay), true
-	}
+	wait, needed := linger+r.audiences.longestDelay(), len(r.audiences.all) > 0
 	for i := range r.seats {
 		s := &r.seats[i]
-		needed = needed || s.peer != nil || s.taken() && !s.finished && (s.ready || s.lane.Presence != instep.Empty) && e.outcome.Ending != match.Abandoned
+		needed = needed || s.conn != nil || s.taken() && !s.finished && (s.ready || s.lane.Presence != instep.Empty) && e.outcome.Ending != match.Abandoned
 	}
 	return !needed || r.now-e.at > wait
 }
@@ -61,6 +52,7 @@ func (r *Room) crash(err error) {
 		stack = p.Stack
 	}
 	r.ending.crashed = true
+	r.archive.Halt()
 	r.Log.Error("the game failed", "error", err, "stack", string(stack))
 	r.Abort(r.now, "the game failed on the server: "+err.Error())
 }
@@ -77,25 +69,6 @@ func (r *Room) finish(o match.Outcome) {
 	r.wake()
 }
 
-// lastTick returns tick, or the match's last if that is earlier.
-func (r *Room) lastTick(tick instep.Tick) instep.Tick {
-	if o := r.ending.outcome; o != nil {
-		return min(tick, o.Tick)
-	}
-	return tick
-}
-
-func (r *Room) takeDone(s *seat, m *wire.Done) {
-	if s.done != nil || m.Tick > r.announced.Final {
-		return
-	}
-	if !slices.ContainsFunc(r.seats, func(s seat) bool { return s.done != nil }) {
-		r.ending.firstDone = r.now
-	}
-	s.done = &wire.Done{Tick: m.Tick, Hash: m.Hash, Result: slices.Clone(m.Result)}
-	r.wake()
-}
-
 func (r *Room) watchEnding() {
 	switch {
 	case r.ending.outcome != nil:
@@ -105,15 +78,18 @@ func (r *Room) watchEnding() {
 		}
 	case r.now-r.visited > r.Spec.Abandon:
 		r.finish(match.Outcome{Ending: match.Abandoned, Tick: r.announced.Final})
-	case r.referee == nil:
-		r.voteOnEnd()
+	case r.sim == nil:
+		o, settled := r.judge.Result(r.now)
+		if settled {
+			r.finish(o)
+		}
 	}
 }
 
 func (r *Room) giveUpLoading() {
 	o := match.Outcome{Ending: match.Aborted}
 	for i, p := range r.Spec.Roster {
-		if s := &r.seats[i]; !s.ready || s.peer == nil {
+		if s := &r.seats[i]; !s.ready || s.conn == nil {
 			o.Missing = append(o.Missing, p.ID)
 		}
 	}
@@ -121,75 +97,20 @@ func (r *Room) giveUpLoading() {
 	r.finish(o)
 }
 
-// voteOnEnd settles the outcome where there is no referee.
-func (r *Room) voteOnEnd() {
-	type claim struct {
-		tick   instep.Tick
-		hash   uint64
-		result string
-	}
-	e, electors := &r.ending, r.electorate()
-	spent := r.Spec.Length > 0 && r.announced.Final == r.Spec.Length
-	if !spent {
-		e.unspent = r.now
-	}
-	cast, expected, latest := 0, 0, instep.Tick(0)
-	for _, s := range electors {
-		if s.done != nil && s.repair == nil {
-			cast, latest = cast+1, max(latest, s.done.Tick)
-		} else if r.active(s.peer) {
-			expected++
-		}
-	}
-	if cast == 0 {
-		return
-	}
-	winner, votes := plurality(electors, func(s *seat) (claim, bool) {
-		if s.done == nil || s.repair != nil {
-			return claim{}, false
-		}
-		return claim{s.done.Tick, s.done.Hash, string(s.done.Result)}, true
-	})
-	waited, quorum := r.now-e.firstDone, len(electors)
-	if min(waited, r.now-e.unspent) > stragglers {
-		quorum = cast // no more ticks will pass, so nobody will become an absentee
-	}
-	switch onDemand := r.Spec.Simulate == match.OnDemand; {
-	case onDemand && votes == cast && expected > 0 && waited < lastCall:
-	case onDemand && votes < len(electors): // some differ, play on, or are cut off
-		if spent {
-			latest = r.Spec.Length
-		}
-		if e.arbiter == nil || e.arbiter.done && e.arbiter.tick != latest {
-			e.arbiter = r.request(latest) // which finishes the match where it really ends
-		}
-	case r.judge.disputed != 0 && (cast == quorum || waited > lastCall), 2*votes <= quorum && cast == quorum:
-		r.finish(match.Outcome{Ending: match.Disputed, Tick: latest, Reason: "the players' states or results differ"})
-	case r.judge.disputed == 0 && 2*votes > quorum:
-		r.finish(match.Outcome{Ending: match.Finished, Tick: winner.tick, Hash: winner.hash, Result: []byte(winner.result)})
-	}
-}
-
-// tellOutcome sends Over once a connection has all that it needs, and nobody needs it.
-func (r *Room) tellOutcome(p *peer) {
+// tellOutcome sends Over once a connection has the whole match, and no other player needs it.
+func (r *Room) tellOutcome(p *connection) {
 	o := r.ending.outcome
-	if o == nil || p.toldOver {
+	if o == nil {
 		return
 	}
 	if o.Ending == match.Finished || o.Ending == match.Disputed {
-		if p.stage != playing || r.horizon(p).Final < o.Tick || p.tap != nil && !p.tap.ended {
+		if p.Stage != peer.Playing || !p.downlink.reached(o.Tick) {
 			return
 		}
-		for i := 0; r.Spec.Simulate == match.Off && r.now-r.ending.at < lastCall && i < len(r.seats); i++ {
-			if s := &r.seats[i]; s.peer != nil && !s.peer.conn.Quiet(r.now) && (s.done == nil || s.repair != nil) {
-				return // it may yet want a snapshot from a player
-			}
+		// On a relay, a player who is still behind may need a snapshot from this one.
+		if r.Spec.Simulate == match.Off && r.now-r.ending.at < judge.ResultWait && r.judge.AwaitsVotes(r.now) {
+			return
 		}
 	}
-	r.tellOver(p, o)
-}
-
-func (r *Room) tellOver(p *peer, o *match.Outcome) {
-	p.toldOver, p.urgent = true, true
-	r.tell(p, &wire.Over{Done: wire.Done{Tick: o.Tick, Hash: o.Hash, Result: o.Result}, Ending: o.Ending, Reason: o.Reason})
+	p.TellOver(o)
 }

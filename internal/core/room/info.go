@@ -21,8 +21,12 @@ type Counters struct {
 	SlowClients   int64 // dropped for falling too far behind
 }
 
-// Counters returns the room's counters, which are read-only.
-func (r *Room) Counters() *Counters { return &r.counters }
+// Counters returns the room's counters as they stand now. They are read-only.
+func (r *Room) Counters() *Counters {
+	c := &r.counters
+	c.Desyncs, c.Disputes, c.BadSnapshots = r.judge.Desyncs, r.judge.Disputes, r.archive.BadSnapshots
+	return c
+}
 
 // Info describes a room at one moment.
 type Info struct {
@@ -53,17 +57,17 @@ func (r *Room) Info() (info Info) {
 // Describe is Info into memory that it reuses.
 func (r *Room) Describe(info *Info) {
 	*info = Info{
-		Started: r.clock.started, Paused: r.clock.pauser != nil, Final: r.lastTick(r.announced.Final),
-		Disputed: r.judge.disputed != 0, Spectators: r.spectators(), Seats: info.Seats[:0],
+		Started: r.clock.started, Paused: r.clock.pauser != nil, Final: r.ending.outcome.Limit(r.announced.Final),
+		Disputed: r.judge.Disputed() != 0, Spectators: r.audiences.spectators(), Seats: info.Seats[:0],
 	}
 	for i := range r.seats {
 		s := &r.seats[i]
 		if s.Player.ID == "" || s.Left && r.Spec.Roster == nil {
 			continue
 		}
-		si := SeatInfo{Seat: s.Seat, Player: s.Player.ID, Presence: s.lane.Presence, Ready: s.ready, Flagged: s.flagged}
-		if p := s.peer; p != nil {
-			c := p.conn
+		si := SeatInfo{Seat: s.Seat, Player: s.Player.ID, Presence: s.lane.Presence, Ready: s.ready, Flagged: s.judged.Flagged()}
+		if p := s.conn; p != nil {
+			c := p.Conn
 			si.Connected, si.RTT, si.Jitter, si.Loss, si.Sent, si.Received = !c.Quiet(r.now), c.RTT, c.Jitter, c.Loss, c.Sent, c.Received
 		}
 		info.Seats = append(info.Seats, si)

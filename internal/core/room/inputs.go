@@ -10,15 +10,15 @@ import (
 const (
 	// awayAfter is how long a seat's inputs may be missing before it is Away, outside Lockstep.
 	awayAfter = 2 * time.Second
-	// maxBlame is how much of a Lockstep halt counts as the lateness of the input
+	// maxLateness is how much of a Lockstep halt counts as the lateness of the input
 	// that ends it. A longer one is an outage, which no margin would cover.
-	maxBlame = 150 * time.Millisecond
+	maxLateness = 150 * time.Millisecond
 )
 
 // readInputs logs the inputs that have come on a player's connection.
-func (r *Room) readInputs(p *peer) error {
+func (r *Room) readInputs(p *connection) error {
 	for {
-		in, ok, err := p.inputs.Read(&p.conn.Live.In)
+		in, ok, err := p.inputs.Read(&p.Conn.Live.In)
 		if !ok {
 			return err
 		}
@@ -28,7 +28,7 @@ func (r *Room) readInputs(p *peer) error {
 	}
 }
 
-func (r *Room) input(p *peer, in wire.Input) {
+func (r *Room) input(p *connection, in wire.Input) {
 	s := p.seat
 	early := r.rate.At(in.Tick) - r.clock.read(r.now)
 	if s == nil || !s.ready || in.Tick <= p.lastInput || early > wire.MaxAhead || r.Spec.Length > 0 && in.Tick > r.Spec.Length {
@@ -36,7 +36,7 @@ func (r *Room) input(p *peer, in wire.Input) {
 		return
 	}
 	if r.clock.waited > 0 && early <= 0 {
-		early -= min(r.clock.waited+r.now-r.clock.updated, maxBlame)
+		early -= min(r.clock.waited+r.now-r.clock.updated, maxLateness)
 		r.wake()
 	}
 	p.lastInput = in.Tick
@@ -70,12 +70,9 @@ func (r *Room) input(p *peer, in wire.Input) {
 
 // finalTick returns how far the log can be final now.
 func (r *Room) finalTick() instep.Tick {
-	final, expired := r.reached(), instep.Tick(0)
-	switch r.Spec.Mode {
-	case instep.FrameSync:
-		expired = final
-	case instep.Rollback, instep.StateSync:
-		expired = r.rate.Floor(r.clock.at - r.Spec.LateWindow)
+	final, expired := r.clock.reached(), instep.Tick(0)
+	if !r.mode.waitsForAll {
+		expired = r.rate.Floor(r.clock.at - r.mode.lateWindow)
 	}
 	for i := range r.seats {
 		if s := &r.seats[i]; s.awaited() && s.lane.Next <= expired {
@@ -89,11 +86,11 @@ func (r *Room) finalTick() instep.Tick {
 
 // awaited reports whether ticks wait for this seat's inputs.
 func (s *seat) awaited() bool {
-	return (s.lane.Presence == instep.Joined || s.lane.Presence == instep.Present) && !s.lagging && s.done == nil
+	return (s.lane.Presence == instep.Joined || s.lane.Presence == instep.Present) && !s.lagging && !s.judged.Done()
 }
 
-// absence returns how long, in match time, a seated player has had no input land.
-func (r *Room) absence(s *seat) time.Duration { return r.rate.At(r.log.Final() - s.lane.LastTick) }
+// verified reports whether every input of the seat up to a tick has come, or never will.
+func (s *seat) verified(tick instep.Tick) bool { return !s.awaited() || s.lane.Next > tick }
 
 func (r *Room) markAway(s *seat) {
 	r.log.Away(s.Seat)
@@ -104,11 +101,13 @@ func (r *Room) markAway(s *seat) {
 // away or never came.
 func (r *Room) watchSeats() {
 	for i := range r.seats {
-		switch s := &r.seats[i]; {
-		case s.lane.Presence == instep.Present && s.lagging && r.absence(s) > awayAfter:
+		s := &r.seats[i]
+		absence := r.rate.At(r.log.SinceInput(s.Seat))
+		switch {
+		case s.lane.Presence == instep.Present && s.lagging && absence > awayAfter:
 			r.markAway(s)
-		case s.lane.Presence == instep.Away && r.Spec.SeatKept > 0 && r.absence(s) > r.Spec.SeatKept && s.peer == nil,
-			s.taken() && s.lane.Presence == instep.Empty && s.peer == nil && r.Spec.Roster == nil && r.now-s.touched > reserveFor:
+		case s.lane.Presence == instep.Away && r.Spec.SeatKept > 0 && absence > r.Spec.SeatKept && s.conn == nil,
+			s.taken() && s.lane.Presence == instep.Empty && s.conn == nil && r.Spec.Roster == nil && r.now-s.touched > reserveFor:
 			r.vacate(s)
 		}
 	}

@@ -1,9 +1,11 @@
 package room
 
 import (
+	"encoding/binary"
 	"errors"
 	"time"
 
+	"github.com/instep/instep/internal/core/peer"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/wire"
 )
@@ -12,21 +14,21 @@ import (
 func (r *Room) Receive(now time.Duration, from link.Addr, packet []byte) {
 	r.now = now
 	_, slot, _ := link.Route(packet)
-	if slot >= len(r.peers) || r.peers[slot] == nil {
+	if slot >= len(r.conns) || r.conns[slot] == nil {
 		r.counters.Drops[link.Unknown]++
 		return
 	}
-	p := r.peers[slot]
-	arrival, err := p.conn.Open(&r.Scratch.link, now, from, packet)
+	p := r.conns[slot]
+	arrival, err := p.Conn.Open(&r.Scratch.link, now, from, packet)
 	if err != nil {
 		why, _ := errors.AsType[link.Drop](err)
 		r.counters.Drops[why]++
 		return
 	}
-	if p.stage == accepted {
+	if p.Stage == peer.Accepted {
 		r.prove(p)
 	}
-	if p.stage == closing { // only its acks count
+	if p.Stage == peer.Closing { // only its acks count
 		return
 	}
 	if err := r.read(p, arrival.Datagrams); err != nil {
@@ -34,25 +36,25 @@ func (r *Room) Receive(now time.Duration, from link.Addr, packet []byte) {
 		r.Log.Debug("connection broke the protocol", "seat", p.caller.Seat, "error", err)
 		r.dismiss(p, link.Busy)
 	}
-	if p.conn.Swamped() && r.peers[slot] == p {
-		p.conn.Flush(&r.Scratch.link, now, r.Send)
+	if p.Conn.Swamped() && r.conns[slot] == p {
+		p.Conn.Flush(&r.Scratch.link, now, r.Send)
 	}
 }
 
-func (r *Room) read(p *peer, datagrams [][]byte) error {
+func (r *Room) read(p *connection, datagrams [][]byte) error {
 	for _, d := range datagrams {
 		m, err := r.Scratch.coder.Decode(d)
 		if err != nil {
 			return err
 		}
-		if got, ok := m.(*wire.Got); ok && p.tap != nil {
-			p.tap.acknowledge(got)
+		if p.downlink != nil {
+			p.downlink.takeDatagram(m)
 		}
 	}
-	// Inputs go after what allows them, and before a Leave that ends them.
+	// Inputs are read after a Ready in the same packet, and before a Leave takes effect.
 	left := false
-	for p.stage != closing && !left {
-		b, err := p.conn.Control.In.Message()
+	for p.Stage != peer.Closing && !left {
+		b, err := p.Conn.Control.In.Message()
 		if err != nil {
 			return err
 		} else if b == nil {
@@ -65,7 +67,7 @@ func (r *Room) read(p *peer, datagrams [][]byte) error {
 		_, left = m.(*wire.Leave)
 		r.handle(p, m)
 	}
-	if p.stage == closing {
+	if p.Stage == peer.Closing {
 		return nil
 	}
 	err := r.readInputs(p)
@@ -76,12 +78,12 @@ func (r *Room) read(p *peer, datagrams [][]byte) error {
 	return err
 }
 
-func (r *Room) handle(p *peer, m wire.Message) {
-	if m, ok := m.(*wire.Resume); ok && p.stage == proven {
+func (r *Room) handle(p *connection, m wire.Message) {
+	if m, ok := m.(*wire.Resume); ok && p.Stage == peer.Proven {
 		r.welcome(p, m)
 	}
 	s := p.seat
-	if s == nil || p.stage == proven {
+	if s == nil || p.Stage == peer.Proven {
 		return // a spectator has nothing else to say
 	}
 	switch m := m.(type) {
@@ -91,13 +93,16 @@ func (r *Room) handle(p *peer, m wire.Message) {
 			r.wake()
 		}
 	case *wire.Sums:
-		r.takeSums(p, m)
+		p.takeChecksums(r.now, m)
 	case *wire.Offer:
-		r.takeOffer(p, m)
+		r.archive.TakeOffer(p.Peer, m)
 	case *wire.Report:
-		r.takeReport(p, m)
+		s.judged.TakeReport(m)
 	case *wire.Done:
-		r.takeDone(s, m)
+		counted := s.judged.TakeDone(r.now, m)
+		if counted {
+			r.wake()
+		}
 	case *wire.Pause:
 		r.pause(s, m.On)
 	case *wire.Chat:
@@ -105,7 +110,14 @@ func (r *Room) handle(p *peer, m wire.Message) {
 	}
 }
 
-func (r *Room) leave(p *peer) {
+func (p *connection) takeChecksums(now time.Duration, m *wire.Sums) {
+	// A wrong checksum may start a repair, or have the player kicked, so look again after each.
+	for b, tick := m.Sums, m.First; len(b) >= 2 && p.Stage == peer.Playing && p.seat.judged.Trusted(); b, tick = b[2:], tick+1 {
+		p.downlink.takeChecksum(now, tick, binary.LittleEndian.Uint16(b))
+	}
+}
+
+func (r *Room) leave(p *connection) {
 	s := p.seat
 	r.drop(p)
 	if s == nil {

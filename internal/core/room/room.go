@@ -4,21 +4,29 @@
 // A Room has no sockets, clocks or goroutines, and belongs to one goroutine. Its
 // driver passes in packets, and whenever the time reaches Next calls Advance,
 // writes the journal, and calls Flush.
+//
+// The room itself keeps the clock, the seats and the log. Package archive keeps its
+// snapshots, package judge checks its players, and a downlink for each connection
+// sends either the log or, by way of package statesync, views.
 package room
 
 import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/archive"
+	"github.com/instep/instep/internal/core/judge"
+	"github.com/instep/instep/internal/core/statesync"
+	"github.com/instep/instep/internal/core/timeline"
 	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/matchlog"
 	"github.com/instep/instep/internal/protocol/wire"
-	"github.com/instep/instep/internal/state/delta"
 	"github.com/instep/instep/internal/state/rules"
 )
 
@@ -61,11 +69,10 @@ type Config struct {
 
 // Scratch is working memory that the rooms of one goroutine may share.
 type Scratch struct {
-	link     link.Scratch
-	coder    wire.Coder
-	splitter wire.Splitter
-	timing   wire.Timing
-	digest   wire.Digest
+	link   link.Scratch
+	coder  wire.Coder
+	timing wire.Timing
+	views  statesync.Scratch
 }
 
 // A Room is one match.
@@ -79,8 +86,8 @@ type Room struct {
 	visited  time.Duration // when a player was last connected
 
 	seats     []seat
-	peers     []*peer // by slot, with holes
-	audiences []*audience
+	conns     []*connection // by slot, with holes
+	audiences audiences
 	grants    uint32
 	forks     []instep.Tick // the final tick at each restart; their number is the epoch
 
@@ -89,10 +96,10 @@ type Room struct {
 	journaled uint64          // the offset up to which the journal has been given the log
 	announced matchlog.Cursor // how far the log is written, and so may be shown
 
-	referee *referee     // nil unless live
-	codec   *delta.Codec // nil unless StateSync
-	archive archive
-	judge   judge
+	mode    mode
+	sim     *timeline.Simulation // nil unless the server runs every tick
+	archive *archive.Archive
+	judge   *judge.Judge
 	ending  ending
 }
 
@@ -140,21 +147,51 @@ func Restore(now time.Duration, c Config, saved Saved) (*Room, error) {
 	if n := len(r.forks); n > 0 {
 		r.forks[n-1] = log.Final()
 	}
-	r.clock.at, r.clock.updated = r.rate.At(log.Final()), now
-	r.judge.first = saved.Base.Tick + 1
-	r.archive.start(saved.Base, c.Spec.Simulate)
+	r.clock = matchClock{rate: r.rate, length: c.Spec.Length, at: r.rate.At(log.Final()), updated: now}
+	r.audiences.settings = &r.Spec.Settings
 	r.ending.outcome, r.ending.at = saved.Outcome, now
-	r.openSeats(saved.Holders)
 	if c.Spec.Simulate == match.Live {
-		r.referee, err = r.newReferee(saved.Base)
+		r.sim, err = timeline.NewSimulation(c.Rules, c.Spec.Setup(), saved.Base)
 		if err != nil {
 			return nil, err
 		}
 	}
-	if c.Spec.Mode == instep.StateSync {
-		r.codec = delta.New(c.Rules.State)
-	}
+	r.archive = newArchive(r, saved.Base)
+	r.judge = newJudge(r, saved.Base.Tick)
+	r.archive.Voters = r.judge
+	r.mode = newMode(r)
+	r.openSeats(saved.Holders)
 	return r, nil
+}
+
+func newArchive(r *Room, base match.Snapshot) *archive.Archive {
+	return archive.New(archive.Config{
+		Spec: &r.Spec, Rules: r.Rules, Simulation: r.sim, Log: r.log, Announced: &r.announced, Logger: r.Log,
+		Go: r.later, Wake: r.wake, OnEnd: r.finish, OnCrash: r.crash,
+		OnNewest: func(s match.Snapshot) {
+			if r.Journal != nil && r.ending.outcome == nil {
+				r.Journal.Snapshot(s)
+			}
+		},
+	}, base)
+}
+
+func newJudge(r *Room, after instep.Tick) *judge.Judge {
+	return judge.New(judge.Config{
+		Spec: &r.Spec, Log: r.log, Announced: &r.announced, Archive: r.archive, Logger: r.Log,
+		Outcome: r.Outcome, OnDesync: r.OnDesync,
+		OnDispute: func(tick instep.Tick) { r.tellAll(&wire.Dispute{Tick: tick}) },
+		OnChecksum: func(tick instep.Tick, sum uint16) {
+			if r.Journal != nil && r.ending.outcome == nil {
+				r.Journal.Checksum(tick, sum)
+			}
+		},
+		OnFlag: func(seat instep.Seat) {
+			if r.Spec.KickFlagged {
+				r.Kick(r.now, seat)
+			}
+		},
+	}, after)
 }
 
 // Next returns when Advance and Flush are due. Any call may bring it forward.
@@ -178,13 +215,13 @@ func (r *Room) Advance(now time.Duration) {
 	if r.ending.outcome == nil {
 		r.log.Seal(r.finalTick())
 		r.watchSeats()
-		r.archive.index(r.log, r.rate)
+		r.archive.Index()
 	}
 	if end := r.log.Tape().End(); r.Journal != nil && end > r.journaled {
 		r.Journal.Log(r.log.Tape().Slice(r.journaled, end))
 		r.journaled = end
 	}
-	r.next = now + r.untilBeat()
+	r.next = now + r.clock.untilBeat()
 }
 
 // Flush acts on what the journal has written, and sends what is due. A driver
@@ -196,17 +233,18 @@ func (r *Room) Flush(now time.Duration) {
 		written = min(r.journaled, r.Journal.Written())
 	}
 	r.announced.Advance(r.log.Tape(), written, r.log.Final())
-	if err := r.play(); err != nil {
+	err := r.play()
+	if err != nil {
 		r.crash(err)
 	}
 	for i := range r.seats { // players first: spectators can be many
-		if p := r.seats[i].peer; p != nil {
-			r.flushPeer(p)
+		if p := r.seats[i].conn; p != nil {
+			r.flushConnection(p)
 		}
 	}
-	for _, p := range r.peers {
-		if p != nil && (p.seat == nil || p.seat.peer != p) {
-			r.flushPeer(p)
+	for _, p := range r.conns {
+		if p != nil && (p.seat == nil || p.seat.conn != p) {
+			r.flushConnection(p)
 		}
 	}
 	r.trim()
@@ -215,25 +253,56 @@ func (r *Room) Flush(now time.Duration) {
 // play does all the work of a Flush that can reach the game's code.
 func (r *Room) play() (err error) {
 	defer rules.Catch(&err)
-	if r.referee != nil && !r.ending.crashed {
-		r.runReferee()
+	if r.sim != nil && !r.ending.crashed {
+		r.runSimulation()
 	}
 	r.runAudiences()
-	r.checkSums()
+	r.judge.Run(r.now)
 	r.watchEnding()
-	for _, p := range r.peers {
+	for _, p := range r.conns {
 		if p != nil {
 			r.serve(p)
 		}
 	}
-	r.fillRequests()
+	r.archive.Fill(r.now)
 	return nil
 }
 
-// check stops the match, by way of play, at an error that only the game can cause.
-func check[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
+// runSimulation brings the server's run of the game up to date. However many
+// inputs were late, it rewinds once.
+func (r *Room) runSimulation() {
+	sim := r.sim
+	undone := sim.Read(r.log.Tape(), r.log.Tape().End())
+	if undone > 0 {
+		r.counters.Rewinds++
 	}
-	return v
+	for sim.ConfirmNext(r.ending.outcome.Limit(r.announced.Final)) {
+		tick, m := sim.Final(), sim.At(sim.Final())
+		hash := r.Rules.State.Hash(m.State)
+		r.judge.Settle(wire.Sum(hash))
+		r.mode.confirmed()
+		switch {
+		case m.Ended || tick == r.Spec.Length:
+			r.finish(match.Outcome{Ending: match.Finished, Tick: tick, Hash: hash, Result: slices.Clone(m.Result)})
+		case tick%r.rate.Ceil(r.Spec.SnapshotEvery) == 0:
+			r.archive.Request(r.now, tick)
+		}
+	}
+	if r.ending.outcome == nil {
+		r.mode.caughtUp(r.clock.reached())
+	} else {
+		r.mode.caughtUp(sim.Final())
+	}
+}
+
+// trim forgets what nobody can need any more.
+func (r *Room) trim() {
+	r.audiences.inTransit = 0
+	for _, p := range r.conns {
+		if p != nil && p.audience != nil {
+			r.audiences.inTransit += p.Conn.Control.Out.Backlog()
+		}
+	}
+	r.mode.trim()
+	r.archive.Trim(r.now, max(r.Spec.SpectatorDelay, r.audiences.longestDelay()), r.ending.outcome == nil)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/judge"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/matchlog"
@@ -28,7 +29,8 @@ var (
 type seat struct {
 	match.Holder
 	lane    *matchlog.Lane
-	peer    *peer         // the connection that has the seat, if any
+	judged  *judge.Seat
+	conn    *connection   // the connection that has the seat, if any
 	touched time.Duration // when it was last granted or connected
 	leftAt  instep.Tick   // the last tick of its last player
 	occupant
@@ -41,11 +43,11 @@ type occupant struct {
 	chain    instep.Tick // the last tick whose orders landed
 	paused   time.Duration
 	mail     mailbox
-	repair   *repair
-	repairs  link.Bucket
-	flagged  bool
-	done     *wire.Done
 	finished bool // has seen the outcome and gone
+}
+
+func newOccupant() occupant {
+	return occupant{mail: mailbox{allowance: link.Bucket{Rate: 2 * wire.ChatRate, Burst: 2 * wire.ChatBurst}}}
 }
 
 func (s *seat) taken() bool { return s.Newest != 0 && !s.Left }
@@ -54,7 +56,8 @@ func (r *Room) openSeats(holders []match.Holder) {
 	r.seats = make([]seat, r.Spec.Seats)
 	for i := range r.seats {
 		s := &r.seats[i]
-		s.Seat, s.lane, s.touched, s.occupant = instep.Seat(i), r.log.Lane(instep.Seat(i)), r.now, r.newOccupant()
+		s.Seat, s.lane, s.touched, s.occupant = instep.Seat(i), r.log.Lane(instep.Seat(i)), r.now, newOccupant()
+		s.judged = r.judge.Seat(s.Seat)
 		s.chain, s.leftAt = s.lane.LastTick, s.lane.Next-1 // the most that a saved log can say
 		if i < len(r.Spec.Roster) {
 			s.Player = r.Spec.Roster[i]
@@ -69,13 +72,6 @@ func (r *Room) openSeats(holders []match.Holder) {
 		if s := &r.seats[i]; s.Left { // a holder reaches the journal up to a tick before the log does
 			r.logLeave(s)
 		}
-	}
-}
-
-func (r *Room) newOccupant() occupant {
-	return occupant{
-		repairs: link.Bucket{Rate: repairRate, Burst: float64(r.Spec.MaxRepairs)},
-		mail:    mailbox{allowance: link.Bucket{Rate: 2 * wire.ChatRate, Burst: 2 * wire.ChatBurst}},
 	}
 }
 
@@ -108,7 +104,8 @@ func (r *Room) Seat(now time.Duration, p instep.Player, proven bool) (link.Claim
 		s.Holder = match.Holder{Seat: s.Seat, Player: p, Oldest: r.grants}
 	}
 	if !known { // leaving and coming back earns no more pauses or repairs
-		s.occupant = r.newOccupant()
+		s.occupant = newOccupant()
+		s.judged.Reset()
 	}
 	s.Newest, s.Left, s.touched = r.grants, false, now
 	r.record(s)
@@ -118,13 +115,13 @@ func (r *Room) Seat(now time.Duration, p instep.Player, proven bool) (link.Claim
 // Spectate returns the claims for a spectator's ticket, less their expiry. Its
 // delay is the match's or the one asked for, whichever is longer.
 func (r *Room) Spectate(delay time.Duration) (link.Claims, error) {
-	delay = r.delayFor(delay)
+	delay = r.audiences.delayFor(delay)
 	switch {
 	case delay > match.MaxDelay:
 		return link.Claims{}, fmt.Errorf("a spectator's delay is at most %v", match.MaxDelay)
 	case r.ending.outcome != nil:
 		return link.Claims{}, ErrOver
-	case !r.roomForSpectator(delay):
+	case !r.audiences.hasRoom(delay):
 		return link.Claims{}, ErrFull
 	}
 	r.grants++
@@ -185,8 +182,8 @@ func (r *Room) Kick(now time.Duration, seat instep.Seat) bool {
 	}
 	s := &r.seats[seat]
 	s.Kicked = true
-	if s.peer != nil {
-		r.dismiss(s.peer, link.Kicked)
+	if s.conn != nil {
+		r.dismiss(s.conn, link.Kicked)
 	}
 	r.vacate(s)
 	r.Log.Info("player kicked", "seat", s.Seat, "player", s.Player.ID)
@@ -196,7 +193,7 @@ func (r *Room) Kick(now time.Duration, seat instep.Seat) bool {
 // vacate frees a seat whose player has left.
 func (r *Room) vacate(s *seat) {
 	r.logLeave(s)
-	r.endRepair(s, nil)
+	s.judged.Leave()
 	s.Left, s.ready = true, false
 	r.record(s)
 	r.wake()

@@ -33,6 +33,15 @@ func (o *Outcome) ForPlayers() *Outcome {
 	return &Outcome{Ending: o.Ending, Tick: o.Tick, Hash: o.Hash, Result: o.Result, Reason: o.Reason}
 }
 
+// Limit returns tick, or the match's last if that is earlier. A nil Outcome, of a
+// match that goes on, sets no limit.
+func (o *Outcome) Limit(tick instep.Tick) instep.Tick {
+	if o == nil {
+		return tick
+	}
+	return min(tick, o.Tick)
+}
+
 // A Snapshot is a final state, and the place in the log from which to go on.
 type Snapshot struct {
 	Tick   instep.Tick

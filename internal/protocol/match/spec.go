@@ -102,6 +102,15 @@ func (s *Spec) Setup() instep.Setup {
 	return instep.Setup{Seed: s.Seed, Seats: s.Seats, TickRate: s.TickRate, Options: s.Options}
 }
 
+// StatesPerSecond returns how many states a StateSync player or spectator gets at most.
+func (s *Spec) StatesPerSecond(spectator bool) int {
+	const spectatorRate = 10
+	if spectator {
+		return min(s.StateRate, s.TickRate, spectatorRate)
+	}
+	return min(s.StateRate, s.TickRate)
+}
+
 // Check returns an error that names each value that is out of range.
 func (s *Spec) Check() error {
 	errs := []error{

@@ -64,6 +64,9 @@ func (w *Writer) Final() instep.Tick { return w.final }
 // Lane returns where a seat stands, with what is not sealed yet. It is read-only.
 func (w *Writer) Lane(seat instep.Seat) *Lane { return &w.lanes[seat] }
 
+// SinceInput returns how many ticks have become final since a seat's last input.
+func (w *Writer) SinceInput(seat instep.Seat) instep.Tick { return w.final - w.lanes[seat].LastTick }
+
 // Join seats a player in an empty lane at a tick.
 func (w *Writer) Join(seat instep.Seat, tick instep.Tick, p instep.Player) {
 	w.SkipTo(seat, tick)

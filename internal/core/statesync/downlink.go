@@ -1,0 +1,196 @@
+package statesync
+
+import (
+	"slices"
+	"time"
+
+	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/archive"
+	"github.com/instep/instep/internal/core/peer"
+	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/protocol/wire"
+)
+
+const (
+	// stuckAfter, and two round trips, is how long deltas may go unacknowledged on
+	// a working link before a whole view is sent reliably instead.
+	stuckAfter = 1200 * time.Millisecond
+	noBaseline = instep.Tick(-1)
+)
+
+// A Judge hears of the wrong views of one seat, and decides whether to repair them.
+type Judge interface {
+	WrongView(now time.Duration, tick instep.Tick, sum uint16) (repair bool)
+	WrongLastView(tick instep.Tick)
+	RepairFrom(*archive.Request)
+	SendRepair(now time.Duration, q *archive.Request) (sent bool)
+}
+
+// A Receiver describes the connection that a Downlink serves.
+type Receiver struct {
+	Peer *peer.Peer
+	// OnStart is called when the peer has been sent its first state, of size bytes.
+	OnStart func(tick instep.Tick, size int)
+
+	// For a player, and nil for a spectator.
+	Judge Judge
+	// Verified reports whether every input of the player up to a tick has come, or never will.
+	Verified func(instep.Tick) bool
+}
+
+// A Downlink sends one connection the views of a history.
+type Downlink struct {
+	history  *History
+	receiver Receiver
+	peer     *peer.Peer
+	budget   link.Bucket
+
+	wrong  *view            // a view that the client got wrong
+	whole  *archive.Request // a whole view that is being packed for it
+	last   bool             // that view is the match's last
+	ended  bool             // and has been sent
+	wholes uint32           // sent so far
+
+	sent         instep.Tick // the newest view sent in any form
+	newer, older instep.Tick // the two newest that it has acknowledged
+	unacked      bool        // deltas have gone since the last acknowledgement
+	unackedSince time.Duration
+}
+
+// Open starts to serve a connection, whose live stream then carries the summaries.
+func (h *History) Open(r Receiver) *Downlink {
+	budget := float64(h.server.config.Spec.StateBudget)
+	d := &Downlink{history: h, receiver: r, peer: r.Peer, budget: link.Bucket{Rate: budget, Burst: budget / 20}}
+	h.downlinks = append(h.downlinks, d)
+	d.peer.Conn.Live.Out.Follow(&h.summaries, h.summaries.End())
+	return d
+}
+
+// Close stops serving the connection.
+func (d *Downlink) Close() {
+	d.history.downlinks = slices.DeleteFunc(d.history.downlinks, func(other *Downlink) bool { return other == d })
+}
+
+// Ended reports whether the view of the match's last tick has been sent.
+func (d *Downlink) Ended() bool { return d.ended }
+
+// Acknowledge takes the client's word on the newest view that it has.
+func (d *Downlink) Acknowledge(got *wire.Got) {
+	if got.Wholes == d.wholes && d.whole == nil && got.Tick > d.newer && got.Tick <= d.sent {
+		d.newer, d.older, d.unacked = got.Tick, d.newer, false
+	}
+}
+
+// oldestNeeded returns the oldest view that may yet be a baseline, or be sent as a repair.
+func (d *Downlink) oldestNeeded() instep.Tick {
+	baseline := d.sent
+	if d.older != noBaseline {
+		baseline = d.older
+	} else if d.newer != noBaseline {
+		baseline = d.newer
+	}
+	if d.receiver.Judge == nil {
+		return baseline
+	}
+	return min(baseline, max(d.peer.Checked, baseline-d.history.server.rate.Ceil(wire.History)))
+}
+
+// Serve sends the next view, if one is due. The outcome is nil while the match goes on.
+func (d *Downlink) Serve(now time.Duration, o *match.Outcome) {
+	h := d.history
+	switch {
+	case d.wrong != nil:
+		d.restart(d.wrong)
+		d.receiver.Judge.RepairFrom(d.whole)
+		d.wrong = nil
+	case d.whole != nil, d.last:
+	case o != nil && o.Ending == match.Finished && h.sim.Final() == o.Tick:
+		last := h.lastView(o.Tick)
+		h.tellFinal()
+		d.last = true
+		d.restart(last)
+	case d.peer.Stage == peer.Waiting:
+		d.restart(h.newestView())
+	case d.peer.Conn.Quiet(now):
+		d.unacked = false
+	case d.newer != noBaseline && d.slot(h.sim.Head()) > d.slot(d.sent) && d.budget.Has(now):
+		d.sendDelta(now)
+	}
+	if d.whole != nil && d.whole.Done {
+		d.sendWhole(now)
+	}
+	d.peer.Conn.Live.Out.Allow(h.summaries.End())
+}
+
+// slot numbers the times at which a state is due.
+func (d *Downlink) slot(tick instep.Tick) instep.Tick {
+	s := d.history.server
+	return tick * instep.Tick(s.config.Spec.StatesPerSecond(d.history.to == instep.NoSeat)) / instep.Tick(s.rate)
+}
+
+// restart drops the connection's baselines, and packs a whole view to take their place.
+func (d *Downlink) restart(v *view) {
+	d.whole, d.sent = d.history.pack(v), max(d.sent, v.tick)
+	d.newer, d.older, d.unacked = noBaseline, noBaseline, false
+}
+
+func (d *Downlink) sendWhole(now time.Duration) {
+	got, judge := d.whole.Got, d.receiver.Judge
+	repaired := judge != nil && judge.SendRepair(now, d.whole)
+	if !repaired {
+		d.peer.Tell(&wire.Start{Source: match.FromServer, Tick: got.Tick, Packed: got.Packed, Last: d.last})
+	}
+	if d.peer.Stage == peer.Waiting {
+		d.peer.Stage = peer.Playing
+		d.receiver.OnStart(got.Tick, len(got.Packed))
+	}
+	d.budget.Take(now, len(got.Packed))
+	d.whole, d.ended, d.peer.Urgent = nil, d.last, true
+	d.wholes++
+}
+
+func (d *Downlink) sendDelta(now time.Duration) {
+	h, conn := d.history, d.peer.Conn
+	v, newer, older := h.newestView(), h.view(d.newer), h.view(d.older)
+	if !d.unacked {
+		d.unacked, d.unackedSince = true, now
+	}
+	if newer == nil || now-d.unackedSince > stuckAfter+2*conn.RTT {
+		d.restart(v)
+		return
+	}
+	u := wire.Update{Tick: v.tick, Newer: int(v.tick - newer.tick), Delta: h.delta(newer, older)}
+	if len(u.Delta) > wire.MaxUpdate {
+		d.restart(v)
+		return
+	}
+	if older != nil {
+		u.Older = int(v.tick - older.tick)
+	}
+	u.Verified = d.receiver.Verified != nil && d.receiver.Verified(v.tick)
+	size := 0
+	h.server.config.Scratch.splitter.Split(u, conn.Loss, func(m *wire.Fragment) {
+		size += d.peer.Datagram(m) + link.Overhead
+	})
+	d.budget.Take(now, size)
+	d.sent, d.peer.Urgent = v.tick, true
+	h.tellFinal()
+}
+
+// Check compares a player's checksum with the view that it was sent.
+func (d *Downlink) Check(now time.Duration, tick instep.Tick, sum uint16) {
+	h := d.history
+	v := h.view(tick)
+	switch {
+	case v == nil || tick <= d.peer.Checked:
+	case wire.Sum(h.server.config.Rules.State.Hash(v.state)) == sum:
+		d.peer.Checked = tick
+	case d.last:
+		d.receiver.Judge.WrongLastView(tick)
+		d.peer.Checked = h.sim.Head()
+	case d.receiver.Judge.WrongView(now, tick, sum):
+		d.wrong = v
+		h.server.config.Wake()
+	}
+}
