@@ -133,7 +133,7 @@ func (t *table) play(length time.Duration) (took time.Duration) {
 func (t *table) receive(now time.Duration, from link.Addr, packet []byte) {
 	if _, _, sealed := link.Route(packet); sealed {
 		t.room.Receive(now, from, packet)
-	} else if caller, reply, _ := t.gate.Knock(time.Now(), from, packet); caller != nil {
+	} else if caller, reply, _ := t.gate.Handshake(time.Now(), from, packet); caller != nil {
 		t.room.Admit(now, caller)
 	} else {
 		t.room.Send(from, reply)

@@ -71,7 +71,7 @@ func (s *seat) receive(now time.Duration, packet []byte) {
 	if s.conn == nil {
 		s.conn, _ = s.dialer.Receive(now, packet)
 		if s.conn != nil {
-			s.conn.Insist, s.conn.Live.In.Limit, s.conn.Control.In.Limit = true, wire.MaxMessage, wire.MaxMessage
+			s.conn.RepeatUntilAcked, s.conn.Live.In.Limit, s.conn.Control.In.Limit = true, wire.MaxMessage, wire.MaxMessage
 			s.tell(&wire.Resume{})
 			s.tell(&wire.Ready{})
 		}

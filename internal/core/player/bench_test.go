@@ -77,7 +77,7 @@ func (b *bench) frame(tb testing.TB) {
 	for p := b.network.Server.Take(b.now); p != nil; p = b.network.Server.Take(b.now) {
 		if _, _, sealed := link.Route(p.Data); sealed {
 			b.room.Receive(b.now, p.Addr, p.Data)
-		} else if caller, reply, _ := b.gate.Knock(time.Unix(0, 0), p.Addr, p.Data); caller != nil {
+		} else if caller, reply, _ := b.gate.Handshake(time.Unix(0, 0), p.Addr, p.Data); caller != nil {
 			b.room.Admit(b.now, caller)
 		} else {
 			b.room.Send(p.Addr, reply)

@@ -87,7 +87,7 @@ func (p *Player) receive(packet []byte) (err error) {
 	if err := p.read(arrival); err != nil {
 		return err
 	}
-	if p.conn != nil && p.conn.Swamped() {
+	if p.conn != nil && p.conn.AckDue() {
 		p.flush()
 	}
 	return nil
@@ -105,7 +105,7 @@ func (p *Player) shake(packet []byte) error {
 		p.helloAt, p.dialed = p.now, p.now // at once, with the cookie
 		return nil
 	}
-	conn.Insist = true
+	conn.RepeatUntilAcked = true
 	conn.Live.In.Limit, conn.Control.In.Limit = maxUnread, wire.MaxMessage
 	p.conn, p.dialer, p.welcomed, p.started, p.heard = conn, nil, false, false, p.now
 	p.clocks.sync, p.inputs.stream = clock.Sync{}, wire.InputStream{}

@@ -44,9 +44,9 @@ func (s *stage) dial(claims link.Claims) *puppet {
 	key, sealed := s.gate.Issue(claims, s.rand)
 	p := &puppet{stage: s, claims: claims, addr: link.Addr{Via: uint64(len(s.puppets))}, dialer: link.NewDialer(s.now, key, sealed, s.rand), mute: true}
 	s.puppets = append(s.puppets, p)
-	_, retry, _ := s.gate.Knock(wall, p.addr, p.dialer.Hello())
+	_, retry, _ := s.gate.Handshake(wall, p.addr, p.dialer.Hello())
 	p.receive(retry)
-	caller, _, _ := s.gate.Knock(wall, p.addr, p.dialer.Hello())
+	caller, _, _ := s.gate.Handshake(wall, p.addr, p.dialer.Hello())
 	s.Admit(s.now, caller)
 	return p
 }

@@ -36,7 +36,7 @@ func (r *Room) Receive(now time.Duration, from link.Addr, packet []byte) {
 		r.Log.Debug("connection broke the protocol", "seat", p.caller.Seat, "error", err)
 		r.dismiss(p, link.Busy)
 	}
-	if p.Conn.Swamped() && r.conns[slot] == p {
+	if p.Conn.AckDue() && r.conns[slot] == p {
 		p.Conn.Flush(&r.Scratch.link, now, r.Send)
 	}
 }

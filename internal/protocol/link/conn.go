@@ -50,8 +50,8 @@ type Conn struct {
 	// Live is for what the match waits on: its bytes are repeated in following
 	// packets without waiting to learn of a loss. Control is for the rest.
 	Live, Control Stream
-	// Insist repeats Live bytes until they are acknowledged, even on a clean link.
-	Insist bool
+	// RepeatUntilAcked repeats Live bytes until they are acknowledged, even on a clean link.
+	RepeatUntilAcked bool
 	// Allowance, if set, limits the authentic packets taken from the peer.
 	Allowance *Bucket
 	Quality
@@ -226,11 +226,11 @@ func (c *Conn) Due(now time.Duration) bool {
 	if now-c.spoke >= Heartbeat || len(c.response) > 0 || c.path.token != nil && c.path.credit >= maxChallenge {
 		return true
 	}
-	return !c.Quiet(now) && (c.Swamped() || c.Control.Out.due(now-c.patience()))
+	return !c.Quiet(now) && (c.AckDue() || c.Control.Out.due(now-c.patience()))
 }
 
-// Swamped reports whether so many packets have come that an ack must go now to cover them.
-func (c *Conn) Swamped() bool { return c.unacked >= 16 }
+// AckDue reports whether so many packets have come that an ack must go now to cover them.
+func (c *Conn) AckDue() bool { return c.unacked >= 16 }
 
 // Pending reports whether Live has bytes that are new, overdue or worth repeating.
 func (c *Conn) Pending(now time.Duration) bool {
@@ -258,7 +258,7 @@ func (c *Conn) Flush(s *Scratch, now time.Duration, send func(to Addr, packet []
 	}
 	quiet, overdue := c.Quiet(now), now-c.patience()
 	copies := c.copies()
-	if c.Insist {
+	if c.RepeatUntilAcked {
 		copies = 64
 	}
 	c.pace()

@@ -94,9 +94,9 @@ type Caller struct {
 	key   []byte
 }
 
-// Knock judges a packet that is not sealed. It returns one of: a caller to
+// Handshake judges a packet that is not sealed. It returns one of: a caller to
 // accept or refuse; a reply for from, always shorter than packet; or a Drop.
-func (g *Gate) Knock(wall time.Time, from Addr, packet []byte) (*Caller, []byte, error) {
+func (g *Gate) Handshake(wall time.Time, from Addr, packet []byte) (*Caller, []byte, error) {
 	if len(packet) > MaxPacket {
 		return nil, nil, Oversized
 	}

@@ -17,7 +17,7 @@ func TestEveryReplyIsShorterThanItsHello(t *testing.T) {
 	g := NewGate(nil)
 	key, sealed := g.Issue(Claims{Expires: claims.Expires}, seeded(0)) // the shortest ticket
 	d := NewDialer(0, key, sealed, seeded(1))
-	_, retry, _ := g.Knock(wall, home, d.Hello())
+	_, retry, _ := g.Handshake(wall, home, d.Hello())
 	c := call(t, g, d)
 	_, accept := c.Accept(0, ID(0, 0), seeded(2))
 	for _, reply := range [][]byte{retry, accept, c.Refuse(Gone)} {
@@ -42,7 +42,7 @@ func TestCookieIsGoodForOneAddressAttemptAndTime(t *testing.T) {
 		"another attempt":   {wall, home, other},
 		"too late":          {wall.Add(cookieLife + time.Second), home, d},
 	} {
-		if caller, reply, _ := g.Knock(c.wall, c.from, c.d.Hello()); caller != nil || reply[0] != kindRetry {
+		if caller, reply, _ := g.Handshake(c.wall, c.from, c.d.Hello()); caller != nil || reply[0] != kindRetry {
 			t.Errorf("%s: got caller %v and reply %x, want a retry", name, caller, reply)
 		}
 	}
@@ -50,18 +50,18 @@ func TestCookieIsGoodForOneAddressAttemptAndTime(t *testing.T) {
 
 func TestBadTickets(t *testing.T) {
 	g, d := ticket(1)
-	_, reply, _ := g.Knock(claims.Expires.Add(time.Second), home, d.Hello())
+	_, reply, _ := g.Handshake(claims.Expires.Add(time.Second), home, d.Hello())
 	if _, err := d.Receive(0, reply); err != Expired {
 		t.Errorf("an old ticket: %v", err)
 	}
-	if _, _, err := NewGate([]byte("other")).Knock(wall, home, d.Hello()); err != Forged {
+	if _, _, err := NewGate([]byte("other")).Handshake(wall, home, d.Hello()); err != Forged {
 		t.Errorf("another server's ticket: %v", err)
 	}
 	eavesdropper := NewDialer(0, make([]byte, KeySize), d.sealed, seeded(2))
-	if _, _, err := g.Knock(wall, home, eavesdropper.Hello()); err != Forged {
+	if _, _, err := g.Handshake(wall, home, eavesdropper.Hello()); err != Forged {
 		t.Errorf("the sealed part without its key: %v", err)
 	}
-	if _, _, err := g.Knock(wall, home, append(d.Hello(), make([]byte, MaxPacket)...)); err != Oversized {
+	if _, _, err := g.Handshake(wall, home, append(d.Hello(), make([]byte, MaxPacket)...)); err != Oversized {
 		t.Errorf("an oversized hello: %v", err)
 	}
 }
@@ -81,7 +81,7 @@ func TestDamagedHandshakePacketsAreDropped(t *testing.T) {
 	g, d := ticket(1)
 	c := call(t, g, d)
 	damage(d.Hello(), func(b []byte) {
-		if caller, reply, err := g.Knock(wall, home, b); caller != nil || reply != nil || err == nil {
+		if caller, reply, err := g.Handshake(wall, home, b); caller != nil || reply != nil || err == nil {
 			t.Errorf("hello %x was not dropped", b)
 		}
 	})
@@ -129,7 +129,7 @@ func FuzzHandshake(f *testing.F) {
 	f.Add([]byte{kindRefuse, 200})
 	f.Fuzz(func(t *testing.T, b []byte) {
 		for _, packet := range [][]byte{b, slices.Concat(b, mac(d.key, b)), slices.Concat(b, mac(d.key, b, d.nonce))} {
-			caller, reply, err := g.Knock(wall, elsewhere, packet)
+			caller, reply, err := g.Handshake(wall, elsewhere, packet)
 			if caller != nil || (reply == nil) == (err == nil) || reply != nil && len(reply) >= len(packet) {
 				t.Fatalf("an unproven address got caller %v, reply %x, error %v", caller, reply, err)
 			}

@@ -31,11 +31,11 @@ func ticket(seed byte) (*Gate, *Dialer) {
 // call takes a dialer as far as the gate's trust.
 func call(t fataler, g *Gate, d *Dialer) *Caller {
 	t.Helper()
-	_, retry, _ := g.Knock(wall, home, d.Hello())
+	_, retry, _ := g.Handshake(wall, home, d.Hello())
 	if conn, err := d.Receive(0, retry); conn != nil || err != nil {
 		t.Fatalf("the answer to a first hello gave %v, %v", conn, err)
 	}
-	caller, _, err := g.Knock(wall, home, d.Hello())
+	caller, _, err := g.Handshake(wall, home, d.Hello())
 	if caller == nil {
 		t.Fatalf("a hello with a cookie gave no caller: %v", err)
 	}

@@ -15,7 +15,7 @@ func TestStreamsComeWholeThroughAnyNetwork(t *testing.T) {
 		p.duplicate = float64(rapid.IntRange(0, 30).Draw(t, "duplicate")) / 100
 		p.delay = time.Duration(rapid.IntRange(0, 1000).Draw(t, "delay")) * time.Millisecond
 		p.jitter = time.Duration(rapid.IntRange(0, 200).Draw(t, "jitter")) * time.Millisecond
-		p.client.Insist = rapid.Bool().Draw(t, "insist")
+		p.client.RepeatUntilAcked = rapid.Bool().Draw(t, "repeat")
 		p.server.Control.In.Limit = rapid.IntRange(2*maxStride, 1<<16).Draw(t, "limit")
 		largest := rapid.SampledFrom([]int{1, 10, 1000, 3000}).Draw(t, "largest")
 
@@ -67,7 +67,7 @@ func TestNextPacketMakesUpForALostOne(t *testing.T) {
 
 func TestBytesStayBoundedWhileAcksAreHeldBack(t *testing.T) {
 	p := connect(t, 1)
-	p.client.Insist, p.delay = true, 20*time.Second
+	p.client.RepeatUntilAcked, p.delay = true, 20*time.Second
 	const ticks = 600
 	for range ticks {
 		p.now += time.Second / 30

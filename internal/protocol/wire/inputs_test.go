@@ -19,9 +19,9 @@ func readInputs(stream []byte, piece int) (inputs []Input, err error) {
 	noise, gate := rand.NewChaCha8([32]byte{}), link.NewGate(nil)
 	key, sealed := gate.Issue(link.Claims{Expires: time.Unix(1, 0)}, noise)
 	dialer := link.NewDialer(0, key, sealed, noise)
-	_, retry, _ := gate.Knock(time.Unix(0, 0), link.Addr{}, dialer.Hello())
+	_, retry, _ := gate.Handshake(time.Unix(0, 0), link.Addr{}, dialer.Hello())
 	_, _ = dialer.Receive(0, retry)
-	caller, _, _ := gate.Knock(time.Unix(0, 0), link.Addr{}, dialer.Hello())
+	caller, _, _ := gate.Handshake(time.Unix(0, 0), link.Addr{}, dialer.Hello())
 	server, accept := caller.Accept(0, link.ID(0, 0), noise)
 	client, _ := dialer.Receive(0, accept)
 	server.Live.In.Limit = 4096

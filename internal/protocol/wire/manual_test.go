@@ -82,10 +82,10 @@ func TestManualsConnection(t *testing.T) {
 
 	dialer := link.NewDialer(0, key, sealed, counting(0x40))
 	m.has("first hello", dialer.Hello())
-	_, retry, _ := gate.Knock(wall, from, dialer.Hello())
+	_, retry, _ := gate.Handshake(wall, from, dialer.Hello())
 	m.has("retry", retry)
 	must(dialer.Receive(0, retry))
-	caller, _, _ := gate.Knock(wall, from, dialer.Hello())
+	caller, _, _ := gate.Handshake(wall, from, dialer.Hello())
 	server, accept := caller.Accept(0, link.ID(1, 2), counting(0x50))
 	m.has("accept", accept)
 	m.has("refuse", caller.Refuse(link.Kicked))

@@ -31,7 +31,7 @@ func (h *Host) receive(now time.Duration, from link.Addr, packet []byte) (reply 
 func (h *Host) drop(why link.Drop) { h.meters.drops[why].Add(1) }
 
 func (h *Host) knock(now time.Duration, from link.Addr, packet []byte) (reply []byte) {
-	caller, reply, err := h.gate.Knock(time.Now(), from, packet)
+	caller, reply, err := h.gate.Handshake(time.Now(), from, packet)
 	if why, ok := errors.AsType[link.Drop](err); ok {
 		h.drop(why)
 	}

@@ -140,7 +140,7 @@ func (s *server) receive(from link.Addr, packet []byte) {
 	now := s.world.now
 	if _, _, sealed := link.Route(packet); sealed {
 		s.room.Receive(now, from, packet)
-	} else if caller, reply, _ := s.gate.Knock(epoch.Add(now), from, packet); caller != nil {
+	} else if caller, reply, _ := s.gate.Handshake(epoch.Add(now), from, packet); caller != nil {
 		s.room.Admit(now, caller)
 	} else if reply != nil {
 		s.send(from, reply)
