@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
+
+	"github.com/instep/instep/internal/base/rowid"
 )
 
 // Table holds entities, each under an [ID] that the table never gives out
@@ -17,39 +20,68 @@ type Table[T any] struct {
 	store *store[T] // nil until the first Add
 }
 
-// store is laid out like its namesake in package schema, which copies it.
+// store has the same layout as the store of package schema, which copies it.
+// schema.Compile checks that.
 //
-// No row moves during a Step: a removed row is only marked, and one that finds
-// no room is allocated by itself. Between Steps the engine packs the live rows
-// into one array with room to spare.
+// No row moves during a Step. A removed row is only marked, and a row that
+// cannot go at the end of rows is reached through spill. Between Steps the
+// engine packs the live rows into one array with room to spare.
 type store[T any] struct {
-	last    ID     // the highest ID given out
+	issued  rowid.Issued
 	removed int    // marks in gone
 	holes   int    // how many of those are in spill
+	lent    int    // elements past the end of rows, in its array, that are in use through spill
 	ids     []ID   // by slot, ascending
 	gone    []byte // by slot: 1 if removed; slots past its end are live
 	rows    []T    // the first slots
 	spill   []*T   // the others
 }
 
-// Add adds a row and returns its ID. It panics once all 2^32-1 IDs are used.
+// Add adds a row and returns its ID, which is one more than that of the last
+// Add. A client that predicts the row cannot know what others add before it, so
+// a correction may give it another ID: use [Table.AddFor] for what a player
+// spawns. Add panics once all 2^32-1 IDs are used, or 2^31-1 beside AddFor.
 func (t *Table[T]) Add(row T) ID {
+	issued := &t.open().issued
+	if issued.Last == math.MaxUint32 || issued.Last == rowid.SeatBit-1 && len(issued.BySeat) > 0 {
+		panic("instep: a Table has used up its IDs")
+	}
+	issued.Last++
+	*t.store.insert(ID(issued.Last)) = row
+	return ID(issued.Last)
+}
+
+// AddFor is Add for a row that a seat brings about. Its ID depends only on the
+// seat and on how many that seat has added, so the ID under which it is
+// predicted is the one that it keeps.
+//
+// These IDs are above 2^31, so All yields their rows after those of Add, seat by
+// seat. For NoSeat it is the same as Add. It panics after 2^24-1 rows for one seat.
+func (t *Table[T]) AddFor(seat Seat, row T) ID {
+	if seat == NoSeat {
+		return t.Add(row)
+	}
+	if seat >= rowid.Seats {
+		panic(fmt.Sprintf("instep: AddFor got seat %d: use 0 to %d, or NoSeat", seat, rowid.Seats-1))
+	}
+	issued := &t.open().issued
+	if issued.Last >= rowid.SeatBit || issued.Count(int(seat)) == rowid.MaxCount {
+		panic(fmt.Sprintf("instep: a Table has used up its IDs for seat %d", seat))
+	}
+	for len(issued.BySeat) <= int(seat) {
+		issued.BySeat = append(issued.BySeat, 0)
+	}
+	issued.BySeat[seat]++
+	id := ID(rowid.For(int(seat), issued.BySeat[seat]))
+	*t.store.insert(id) = row
+	return id
+}
+
+func (t *Table[T]) open() *store[T] {
 	if t.store == nil {
 		t.store = new(store[T])
 	}
-	s := t.store
-	if s.last == math.MaxUint32 {
-		panic("instep: a Table has used up its IDs")
-	}
-	s.last++
-	s.ids = append(s.ids, s.last)
-	if len(s.rows) < cap(s.rows) {
-		s.rows = append(s.rows, row)
-	} else {
-		spilled := row // so that row escapes on this path only
-		s.spill = append(s.spill, &spilled)
-	}
-	return s.last
+	return t.store
 }
 
 // Get returns the row with an ID, or nil if there is none.
@@ -96,15 +128,17 @@ func (t *Table[T]) All() iter.Seq2[ID, *T] {
 		if s == nil {
 			return
 		}
-		for slot, last := 0, s.last; slot < len(s.ids) && s.ids[slot] <= last; slot++ {
-			if !s.live(slot) {
+		var counts [rowid.Seats]uint32
+		began := rowid.Issued{Last: s.issued.Last, BySeat: counts[:copy(counts[:], s.issued.BySeat)]}
+		for slot := 0; slot < len(s.ids); slot++ {
+			id := s.ids[slot]
+			if !s.live(slot) || uint32(id) > began.Last && !began.Has(uint32(id)) {
 				continue
 			}
-			id := s.ids[slot]
 			if !yield(id, s.row(slot)) {
 				return
 			}
-			if slot >= len(s.ids) || s.ids[slot] != id { // a sweep renumbered the slots
+			if slot >= len(s.ids) || s.ids[slot] != id { // the loop has moved the slots
 				slot = s.upTo(id) - 1
 			}
 		}
@@ -127,6 +161,45 @@ func (s *store[T]) row(slot int) *T {
 		return &s.rows[slot]
 	}
 	return s.spill[slot-len(s.rows)]
+}
+
+// insert makes a slot for a new ID, and returns its row for the caller to set.
+func (s *store[T]) insert(id ID) *T {
+	slot := s.upTo(id)
+	s.ids = slices.Insert(s.ids, slot, id)
+	if slot == len(s.rows) && len(s.spill)+s.lent == 0 && slot < cap(s.rows) {
+		s.rows = s.rows[:slot+1]
+		return &s.rows[slot]
+	}
+	if slot < len(s.rows) {
+		s.spillFrom(slot)
+	}
+	if slot < len(s.gone) {
+		s.gone = slices.Insert(s.gone, slot, 0)
+	}
+	var row *T
+	if free := len(s.rows) + s.lent; free < cap(s.rows) {
+		row = &s.rows[:free+1][free]
+		s.lent++
+	} else {
+		row = new(T)
+	}
+	s.spill = slices.Insert(s.spill, slot-len(s.rows), row)
+	return row
+}
+
+// spillFrom hands the rows from a slot on over to spill. They stay where they are in memory.
+func (s *store[T]) spillFrom(slot int) {
+	n, had := len(s.rows)-slot, len(s.spill)
+	s.spill = slices.Grow(s.spill, n)[:had+n]
+	copy(s.spill[n:], s.spill[:had])
+	for i := range n {
+		s.spill[i] = &s.rows[slot+i]
+		if !s.live(slot + i) {
+			s.holes++
+		}
+	}
+	s.rows, s.lent = s.rows[:slot], s.lent+n
 }
 
 // find returns the slot of a live row.

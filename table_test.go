@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/instep/instep/internal/base/rowid"
 )
 
 // TestTableMatchesAMap also keeps a pointer to every row from the moment it is
@@ -19,14 +21,23 @@ func TestTableMatchesAMap(t *testing.T) {
 		}
 		model := map[ID]*ID{}
 		var last ID
+		var given []ID
+		var counts [3]uint32
+		seats := rapid.IntRange(0, len(counts)).Draw(t, "seats")
 		edit := func(t *rapid.T) {
 			for range rapid.IntRange(0, 4).Draw(t, "edits") {
 				if rapid.Bool().Draw(t, "add") {
-					last++
-					if id := table.Add(last); id != last {
-						t.Fatalf("Add gave ID %d, want %d", id, last)
+					seat, want := NoSeat, last+1
+					if n := rapid.IntRange(0, seats).Draw(t, "seat"); n < seats {
+						counts[n]++
+						seat, want = Seat(n), 1<<31+ID(n)<<24+ID(counts[n])
+					} else {
+						last++
 					}
-					model[last] = table.Get(last)
+					if id := table.AddFor(seat, want); id != want {
+						t.Fatalf("AddFor(%d) gave ID %d, want %d", seat, id, want)
+					}
+					model[want], given = table.Get(want), append(given, want)
 				} else if ids := slices.Sorted(maps.Keys(model)); len(ids) > 0 {
 					id := rapid.SampledFrom(ids).Draw(t, "remove")
 					table.Remove(id)
@@ -54,7 +65,7 @@ func TestTableMatchesAMap(t *testing.T) {
 				if table.Len() != len(model) {
 					t.Fatalf("Len is %d, want %d", table.Len(), len(model))
 				}
-				for id := range last + 2 {
+				for _, id := range append(given, 0, last+1, 1<<31) {
 					if row := table.Get(id); row != model[id] || row != nil && *row != id {
 						t.Fatalf("Get(%d) is %p, want %p holding its ID", id, row, model[id])
 					}
@@ -81,7 +92,7 @@ func TestTableForgetsRemovedRows(t *testing.T) {
 }
 
 func TestTableNeverWrapsItsIDs(t *testing.T) {
-	table := Table[bool]{&store[bool]{last: math.MaxUint32 - 1}}
+	table := Table[bool]{&store[bool]{issued: rowid.Issued{Last: math.MaxUint32 - 1}}}
 	if id := table.Add(true); id != math.MaxUint32 || table.Get(id) == nil {
 		t.Fatalf("the last ID is %d", id)
 	}
@@ -106,6 +117,25 @@ func BenchmarkTableGet(b *testing.B) {
 			for b.Loop() {
 				*table.Get(ID(1+r.Below(5000)) * keepOneIn)++
 			}
+		})
+	}
+}
+
+func TestAddForRefusesWhatWouldRepeatAnID(t *testing.T) {
+	with := func(issued rowid.Issued) *Table[bool] { return &Table[bool]{&store[bool]{issued: issued}} }
+	for name, add := range map[string]func(){
+		"a seat that no match has": func() { new(Table[bool]).AddFor(128, true) },
+		"a seat's last ID":         func() { with(rowid.Issued{BySeat: []uint32{rowid.MaxCount}}).AddFor(0, true) },
+		"Add has passed 2^31":      func() { with(rowid.Issued{Last: 1 << 31}).AddFor(0, true) },
+		"Add would reach 2^31":     func() { with(rowid.Issued{Last: 1<<31 - 1, BySeat: []uint32{1}}).Add(true) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			defer func() {
+				if recover() == nil {
+					t.Error("no panic")
+				}
+			}()
+			add()
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/instep/instep/internal/base/rowid"
 	"github.com/instep/instep/internal/state/schema"
 )
 
@@ -89,27 +90,17 @@ func (c *Codec) readSpans(s *shape, v spans) {
 
 func (c *Codec) readTable(l *list, r row) {
 	n, s := l.node, l.elem
-	lastID := int64(n.LastID(r.newer)) + c.r.Int()
-	if lastID < 0 || lastID > math.MaxUint32 {
-		c.r.Fail()
-		return
-	}
+	issued := c.readIssued(s, n.Issued(r.newer))
 	s.removed.read(&c.r, n.Len(r.newer))
 	count := c.r.Count(c.r.Left())
 	if !c.admit(s, uint64(count)) {
 		return
 	}
 	s.ids = slices.Grow(s.ids[:0], count)[:count]
-	for i, most := count-1, uint64(lastID); i >= 0; i-- {
-		gap := c.r.Uint()
-		if gap >= most {
-			c.r.Fail()
-			return
-		}
-		s.ids[i] = uint32(most - gap)
-		most -= gap + 1
+	if !c.readIDs(s.ids, issued) {
+		return
 	}
-	sameIDs := count == 0 && len(s.removed.gaps) == 0 && uint32(lastID) == n.LastID(r.newer)
+	sameIDs := count == 0 && len(s.removed.gaps) == 0 && issued.Equal(n.Issued(r.newer))
 	if v, ok := l.tableSpans(r); ok && sameIDs {
 		c.readSpans(s, v)
 		return
@@ -117,7 +108,7 @@ func (c *Codec) readTable(l *list, r row) {
 	s.keep(n, r)
 	s.added = s.added[:0]
 	if !sameIDs {
-		c.rebuild(l, r, uint32(lastID))
+		c.rebuild(l, r, issued)
 	}
 	s.changed.read(&c.r, len(s.kept))
 	c.codeTable(s, (*Codec).readGroup)
@@ -144,10 +135,10 @@ func (s *shape) keep(n *schema.Node, r row) {
 }
 
 // rebuild makes the table hold the kept rows and, for each of s.ids, a zero one.
-func (c *Codec) rebuild(l *list, r row, lastID uint32) {
+func (c *Codec) rebuild(l *list, r row, issued rowid.Issued) {
 	n, s := l.node, l.elem
 	c.rebuilt = true
-	c.dst.ResetTable(n, r.now, lastID)
+	c.dst.ResetTable(n, r.now, issued)
 	ids := s.ids
 	addBelow := func(limit uint64) {
 		for ; len(ids) > 0 && uint64(ids[0]) < limit; ids = ids[1:] {
@@ -156,7 +147,7 @@ func (c *Codec) rebuild(l *list, r row, lastID uint32) {
 	}
 	for i, id := range s.keptIDs {
 		addBelow(uint64(id))
-		if id > lastID || len(ids) > 0 && ids[0] == id {
+		if !issued.Has(id) || len(ids) > 0 && ids[0] == id {
 			c.r.Fail()
 			return
 		}

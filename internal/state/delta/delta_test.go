@@ -17,6 +17,7 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/fixed"
 	"github.com/instep/instep/internal/base/bits"
+	"github.com/instep/instep/internal/base/rowid"
 	"github.com/instep/instep/internal/state/schema"
 )
 
@@ -149,12 +150,20 @@ func (m mutator) mutate(n *schema.Node, p unsafe.Pointer) {
 	case n.Kind == schema.Table:
 		// Rows vanish and come back under old IDs, as in a fog of war.
 		old := n.Rows(p)
-		lastID := uint32(m.length(int(n.LastID(p))))
-		m.state.ResetTable(n, p, lastID)
-		for id := uint32(1); id <= lastID; id++ {
-			if was := seek(&old, id, nil); m.IntN(4) > 0 {
-				if row := m.state.AppendRow(n, p, id); was != nil {
-					n.Elem.Move(row, was)
+		issued := rowid.Issued{Last: uint32(m.length(int(n.Issued(p).Last)))}
+		for seat := range m.IntN(2) * m.IntN(4) {
+			issued.BySeat = append(issued.BySeat, uint32(m.length(int(n.Issued(p).Count(seat)))))
+		}
+		if !issued.Valid() {
+			issued.BySeat[len(issued.BySeat)-1] = 1
+		}
+		m.state.ResetTable(n, p, issued)
+		for i := range len(issued.BySeat) + 1 {
+			for id, last := series(issued, i); id < last; id++ {
+				if was := seek(&old, id+1, nil); m.IntN(4) > 0 {
+					if row := m.state.AppendRow(n, p, id+1); was != nil {
+						n.Elem.Move(row, was)
+					}
 				}
 			}
 		}

@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/instep/instep/internal/state/schema"
@@ -76,8 +75,8 @@ func (c *Codec) writeSpans(s *shape, v spans) {
 
 func (c *Codec) writeTable(l *list, r row) {
 	n, s := l.node, l.elem
-	lastID := n.LastID(r.now)
-	c.w.Int(int64(lastID) - int64(n.LastID(r.newer)))
+	issued := n.Issued(r.now)
+	c.writeIssued(s, issued, n.Issued(r.newer))
 	if v, ok := l.tableSpans(r); ok {
 		c.w.Uint(0) // runs of rows removed
 		c.w.Uint(0) // rows added
@@ -87,10 +86,7 @@ func (c *Codec) writeTable(l *list, r row) {
 	s.match(n, r)
 	s.removed.write(&c.w)
 	c.w.Uint(uint64(len(s.ids)))
-	for _, id := range slices.Backward(s.ids) { // so that rows just spawned take a bit each
-		c.w.Uint(uint64(lastID - id))
-		lastID = id - 1
-	}
+	c.writeIDs(s.ids, issued)
 	s.changed.write(&c.w)
 	c.codeTable(s, (*Codec).writeGroup)
 }

@@ -39,6 +39,7 @@ type shape struct {
 	// itself, so there is never a second.
 	group, kept, added []row
 	ids, keptIDs       []uint32 // ids are those of the added rows
+	counts             []uint32 // of rows by seat
 	changed, removed   runs
 	text               [3][]byte
 }

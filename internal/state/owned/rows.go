@@ -1,6 +1,12 @@
 package owned
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/instep/instep/internal/base/rowid"
+)
 
 // mergeSlice merges by index if the rows line up. If they do not, the result
 // has truth's rows in truth's order, except that dst's own rows fill the places
@@ -84,14 +90,23 @@ func (n *node) sameFree(a, b queue) bool {
 func (o *Part) mergeTable(n *node, s source, whose side) {
 	dst, guess, truth := o.list(n, 0, s.dst, whose), o.list(n, 1, s.guess, whose), o.list(n, 2, s.truth, whose)
 	n.merged = n.merged[:0]
-	last := max(n.LastID(s.dst), n.LastID(s.truth))
+	last := max(n.Issued(s.dst).Last, n.Issued(s.truth).Last)
 	if s.guess != nil && count(guess, isOurs) == count(truth, isOurs) {
 		o.graftRows(n, dst, guess, truth)
-		last = o.graftSpawns(n, dst, n.LastID(s.dst), n.LastID(s.guess), n.LastID(s.truth))
+		last = o.graftSpawns(n, dst, n.Issued(s.dst).Last, n.Issued(s.guess).Last, n.Issued(s.truth).Last)
 	} else {
 		n.composeRows(dst, truth, last)
 	}
-	o.dst.ResetTable(n.Node, s.dst, last)
+	issued := rowid.Issued{Last: last}
+	issued.Include(rowid.Issued{BySeat: n.Issued(s.dst).BySeat})
+	issued.Include(rowid.Issued{BySeat: n.Issued(s.truth).BySeat})
+	for _, from := range n.merged {
+		if !issued.OfSeat(from.id) {
+			issued.Last = max(issued.Last, from.id)
+		}
+	}
+	slices.SortFunc(n.merged, func(a, b source) int { return cmp.Compare(a.id, b.id) })
+	o.dst.ResetTable(n.Node, s.dst, issued)
 	for _, from := range n.merged {
 		o.place(n.elem, o.dst.AppendRow(n.Node, s.dst, from.id), from, whose)
 	}
@@ -137,6 +152,12 @@ func (o *Part) graftSpawns(n *node, dst []row, dstLast, guessLast, truthLast uin
 	moved := func(id uint32) uint64 { return uint64(truthLast) + uint64(max(id, guessLast)-guessLast) }
 	for _, d := range dst {
 		if d.used || d.side == theirs && !d.holds {
+			continue
+		}
+		if d.id >= rowid.SeatBit && dstLast < rowid.SeatBit {
+			if !slices.ContainsFunc(n.merged, func(s source) bool { return s.id == d.id }) {
+				n.merged = append(n.merged, source{dst: d.at, id: d.id})
+			}
 			continue
 		}
 		id := moved(d.id)

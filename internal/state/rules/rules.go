@@ -127,6 +127,7 @@ func (r *Rules) Init(setup instep.Setup) (*schema.State, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.State.ClearScratch(s)
 	r.State.Seal(s)
 	if _, err := r.State.Encode(nil, s); err != nil {
 		return nil, fmt.Errorf("game %q: after Init: %w", r.Name, err)

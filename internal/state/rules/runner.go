@@ -34,6 +34,8 @@ type Runner struct {
 	joiners []instep.Player
 	step    stepper
 
+	workspace *schema.Workspace // lent to the scratch fields of each state that the game is called with
+
 	// Inputs on the way to a guess. The game's answer may point into its state,
 	// so nothing is ever decoded or copied into answer.
 	last, held, answer unsafe.Pointer
@@ -52,6 +54,8 @@ func (r *Rules) NewRunner(seats, tickRate int) *Runner {
 		last:    r.Input.New(),
 		held:    r.Input.New(),
 		answer:  r.Input.New(),
+
+		workspace: r.State.NewWorkspace(),
 	}
 	for i := range run.inputs {
 		run.inputs[i] = r.Input.New()
@@ -72,7 +76,9 @@ func (r *Runner) Guess(dst []byte, s *schema.State, seat instep.Seat, last []byt
 	if !r.rules.HasGuess {
 		return input.Encode(dst, r.held)
 	}
+	r.workspace.Swap(s)
 	r.rules.code.Guess(r.answer, s.Ptr, seat, r.held, age)
+	r.workspace.Swap(s)
 	input.Hold(r.last, r.answer)
 	return input.Encode(dst, r.last)
 }
@@ -84,14 +90,22 @@ func (r *Runner) Guess(dst []byte, s *schema.State, seat instep.Seat, last []byt
 // If an opaque field of s could not be copied, Step panics with that error: the
 // fault is in the game's code, and the match cannot go on.
 func (r *Runner) Step(s *schema.State, tick instep.Tick, frame []Entry, out *Outcome) {
-	r.StepRaw(s, tick, frame, out)
+	r.setFrame(s, frame)
+	r.workspace.Swap(s)
+	r.run(s, tick, out)
+	r.workspace.Swap(s)
 	r.rules.State.Detach(s)
 }
 
 // StepRaw is Step for a check: s need not be in normal form, and is left just as
 // the game left it. Slices of the frame that s keeps are overwritten by this
-// runner's next step.
+// runner's next step. Step finds in the scratch fields what s has there.
 func (r *Runner) StepRaw(s *schema.State, tick instep.Tick, frame []Entry, out *Outcome) {
+	r.setFrame(s, frame)
+	r.run(s, tick, out)
+}
+
+func (r *Runner) setFrame(s *schema.State, frame []Entry) {
 	if err := s.Err(); err != nil {
 		panic(err)
 	}
@@ -111,6 +125,9 @@ func (r *Runner) StepRaw(s *schema.State, tick instep.Tick, frame []Entry, out *
 			r.joiners[seat] = entry.Player
 		}
 	}
+}
+
+func (r *Runner) run(s *schema.State, tick instep.Tick, out *Outcome) {
 	events, ended, result := r.step(s.Ptr, tick)
 	*out = Outcome{Events: append(out.Events[:0], events...), Ended: ended, Result: append(out.Result[:0], result...)}
 }
@@ -118,7 +135,9 @@ func (r *Runner) StepRaw(s *schema.State, tick instep.Tick, frame []Entry, out *
 // Reveal lets the game blank what a seat may not know. view must be a copy.
 func (r *Runner) Reveal(view *schema.State, to instep.Seat) {
 	if r.rules.HasReveal {
+		r.workspace.Swap(view)
 		r.rules.code.Reveal(view.Ptr, to)
+		r.workspace.Swap(view)
 	}
 }
 
@@ -132,7 +151,9 @@ func (r *Runner) RevealEvent(s *schema.State, e instep.Event, to instep.Seat) bo
 // decode into it.
 func (r *Runner) Bot(in unsafe.Pointer, s *schema.State, seat instep.Seat, rand *instep.Rand) {
 	if r.rules.HasBot {
+		r.workspace.Swap(s)
 		r.rules.code.Bot(in, s.Ptr, seat, rand)
+		r.workspace.Swap(s)
 	} else {
 		r.rules.Input.Random(in, rand.Uint64)
 	}

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -153,7 +154,7 @@ func (c *compiler) build(n *Node, written Tag, inList bool) error {
 	case n.Kind == Table:
 		n.storeType = t.Field(0).Type.Elem()
 		rows, _ := n.storeType.FieldByName("rows")
-		err = c.buildElem(n, rows.Type.Elem(), true)
+		err = cmp.Or(checkStore(n.storeType), c.buildElem(n, rows.Type.Elem(), true))
 	}
 	if err != nil {
 		return err
@@ -195,6 +196,12 @@ func (c *compiler) buildFields(n *Node, inList bool) error {
 				return f.errorf("%w", err)
 			}
 		}
+		if tag.set&TagScratch != 0 {
+			if err := n.addScratch(f, tag.set, inList); err != nil {
+				return f.errorf("%w", err)
+			}
+			continue
+		}
 		if inList && !n.Const {
 			tag.set &^= TagConst
 		}
@@ -213,7 +220,9 @@ func (c *compiler) buildFields(n *Node, inList bool) error {
 
 // child returns a node below n, with the tags that are handed down.
 func (n *Node) child(t reflect.Type, path string) *Node {
-	return &Node{Type: t, Path: path, Tags: Tags{NoBlend: n.NoBlend, Secret: n.Secret, Const: n.Const, Precision: n.Precision}}
+	return &Node{Type: t, Path: path, Tags: Tags{
+		NoBlend: n.NoBlend, Secret: n.Secret, Const: n.Const, Precision: n.Precision, Predict: n.Predict, Sum: n.Sum,
+	}}
 }
 
 func joinPath(path, field string) string {

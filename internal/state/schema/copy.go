@@ -37,6 +37,11 @@ func (s *State) copy(n *Node, dst, src unsafe.Pointer, mode copyMode) {
 		for _, f := range n.deep {
 			s.copy(f, f.At(dst), f.At(src), mode)
 		}
+		for _, f := range n.scratch {
+			if f.inList { // the memory may have been another row's
+				f.Zero(f.At(dst))
+			}
+		}
 	case Array:
 		s.copyMany(n.Elem, dst, src, n.Count, mode)
 	case String:
@@ -77,8 +82,8 @@ func (s *State) copyMany(n *Node, dst, src unsafe.Pointer, count int, mode copyM
 
 // copyRows packs the live rows of from into an empty store with room for them.
 func (s *State) copyRows(elem *Node, to, from *store, mode copyMode) {
-	to.last = from.last
-	for slot, count := from.run(0); count > 0; slot, count = from.run(slot + count) {
+	to.issued.Include(from.issued)
+	for slot, count := from.run(elem, 0); count > 0; slot, count = from.run(elem, slot+count) {
 		to.ids = append(to.ids, from.ids[slot:slot+count]...)
 		s.copyMany(elem, elem.nth(to.rows.data, to.rows.len), from.row(elem, slot), count, mode)
 		to.rows.len += count
@@ -109,6 +114,9 @@ func (n *Node) Zero(p unsafe.Pointer) {
 		clear(bytesAt(p, n.Size))
 	case n.Kind == Struct:
 		for _, f := range n.Fields {
+			f.Zero(f.At(p))
+		}
+		for _, f := range n.scratch {
 			f.Zero(f.At(p))
 		}
 	case n.Kind == Array:

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/base/rowid"
 	"github.com/instep/instep/internal/state/schema"
 )
 
@@ -186,7 +187,7 @@ func TestEditing(t *testing.T) {
 	units, grid := p.Root.Fields[0], p.Root.Fields[1]
 
 	old := units.Rows(units.At(s.Ptr))
-	s.ResetTable(units, units.At(s.Ptr), 100)
+	s.ResetTable(units, units.At(s.Ptr), rowid.Issued{Last: 100})
 	for old.Next() {
 		units.Elem.Move(s.AppendRow(units, units.At(s.Ptr), 2*old.ID), old.Ptr)
 	}

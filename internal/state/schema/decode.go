@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"unsafe"
+
+	"github.com/instep/instep/internal/base/rowid"
 )
 
 // maxDecoded bounds the bytes of one decoded slice or table in memory, which
@@ -135,21 +137,35 @@ func (d *decoder) values(n *Node, first unsafe.Pointer, count int) error {
 }
 
 func (d *decoder) table(n *Node, p unsafe.Pointer) error {
-	last := d.uint32()
+	var counts [rowid.Seats]uint32
+	issued := rowid.Issued{Last: d.uint32()}
+	if seats := binary.LittleEndian.Uint32(d.rest) ^ hasSeatCounts; 0 < seats && seats <= rowid.Seats {
+		if len(d.rest) < 4*int(seats+2) {
+			return n.errorf("%w", errShort)
+		}
+		d.take(4)
+		issued.BySeat = counts[:seats]
+		for seat := range issued.BySeat {
+			issued.BySeat[seat] = d.uint32()
+		}
+		if !issued.Valid() {
+			return n.errorf("the counts of rows by seat: %w", errNotCanonical)
+		}
+	}
 	count, err := d.count(n, 4+n.Elem.wire, n.Elem.Size)
 	if err != nil {
 		return err
 	}
-	if last == 0 && count == 0 {
+	if issued.Zero() && count == 0 {
 		n.Zero(p)
 		return nil
 	}
 	t := d.state.openTable(n, p, count)
-	t.last = last
+	t.issued.Include(issued)
 	for previous := uint32(0); t.rows.len < count; t.rows.len++ {
 		id := d.uint32()
-		if id <= previous || id > last {
-			return n.errorf("ID %d follows %d, in a table whose last ID is %d", id, previous, last)
+		if id <= previous || !issued.Has(id) {
+			return n.errorf("ID %d follows %d, in a table whose last ID is %d", id, previous, issued.Last)
 		}
 		t.ids, previous = append(t.ids, id), id
 	}

@@ -76,8 +76,15 @@ func (d *differ) table(n *Node, got, want unsafe.Pointer, path string) {
 			moreA, moreB = a.Next(), b.Next()
 		}
 	}
-	if a, b := n.LastID(got), n.LastID(want); a != b {
-		d.add(path, fmt.Sprint("last ID ", a), fmt.Sprint("last ID ", b))
+	x, y := n.Issued(got), n.Issued(want)
+	if x.Last != y.Last {
+		d.add(path, fmt.Sprint("last ID ", x.Last), fmt.Sprint("last ID ", y.Last))
+	}
+	for seat := range max(len(x.BySeat), len(y.BySeat)) {
+		if x.Count(seat) != y.Count(seat) {
+			const added = "%d rows added for seat %d"
+			d.add(path, fmt.Sprintf(added, x.Count(seat), seat), fmt.Sprintf(added, y.Count(seat), seat))
+		}
 	}
 }
 

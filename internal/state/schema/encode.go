@@ -55,7 +55,7 @@ type encoder struct {
 	buf     []byte
 	err     error
 	hashing bool
-	digest  xxhash.Digest
+	hash    xxhash.Digest
 }
 
 // chunk is how many bytes are gathered before they are hashed: enough to hide
@@ -74,20 +74,20 @@ func newEncoder() *encoder {
 func newHasher() *encoder {
 	e := newEncoder()
 	e.hashing = true
-	e.digest.Reset()
+	e.hash.Reset()
 	return e
 }
 
 func (e *encoder) release() { encoders.Put(e) }
 
 func (e *encoder) flush() {
-	_, _ = e.digest.Write(e.buf) // it never fails
+	_, _ = e.hash.Write(e.buf) // it never fails
 	e.buf = e.buf[:0]
 }
 
 func (e *encoder) sum() uint64 {
 	e.flush()
-	return e.digest.Sum64()
+	return e.hash.Sum64()
 }
 
 func (e *encoder) flushIfFull() {
@@ -99,7 +99,7 @@ func (e *encoder) flushIfFull() {
 func (e *encoder) write(b []byte) {
 	if e.hashing && len(b) >= 512 { // long enough to hash where it lies
 		e.flush()
-		_, _ = e.digest.Write(b)
+		_, _ = e.hash.Write(b)
 		return
 	}
 	e.buf = append(e.buf, b...)
@@ -165,14 +165,24 @@ func (e *encoder) values(n *Node, first unsafe.Pointer, count int) {
 	}
 }
 
+// hasSeatCounts marks a table that has used AddFor. It is set in the place of
+// the count of rows, which is never that large.
+const hasSeatCounts = 1 << 31
+
 // table writes all IDs before all rows, so that both are long runs of memory.
 func (e *encoder) table(elem *Node, t *store) {
-	e.uint32(t.last)
-	e.uint32(uint32(t.len()))
-	for slot, count := t.run(0); count > 0; slot, count = t.run(slot + count) {
+	e.uint32(t.issued.Last)
+	if counts := t.issued.BySeat; len(counts) == 0 {
+		e.uint32(uint32(t.len()))
+	} else {
+		e.uint32(hasSeatCounts | uint32(len(counts)))
+		e.write(bytesAt(unsafe.Pointer(&counts[0]), 4*uintptr(len(counts))))
+		e.uint32(uint32(t.len()))
+	}
+	for slot, count := t.run(elem, 0); count > 0; slot, count = t.run(elem, slot+count) {
 		e.write(bytesAt(unsafe.Pointer(&t.ids[slot]), 4*uintptr(count)))
 	}
-	for slot, count := t.run(0); count > 0; slot, count = t.run(slot + count) {
+	for slot, count := t.run(elem, 0); count > 0; slot, count = t.run(elem, slot+count) {
 		e.values(elem, t.row(elem, slot), count)
 	}
 }

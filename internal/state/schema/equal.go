@@ -25,7 +25,7 @@ func (n *Node) Equal(a, b unsafe.Pointer) bool {
 	case n.Kind == String:
 		return *(*string)(a) == *(*string)(b)
 	case n.Kind == Table:
-		if n.LastID(a) != n.LastID(b) || n.Len(a) != n.Len(b) {
+		if !n.Issued(a).Equal(n.Issued(b)) || n.Len(a) != n.Len(b) {
 			return false
 		}
 		for x, y := n.Rows(a), n.Rows(b); x.Next() && y.Next(); {

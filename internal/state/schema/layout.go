@@ -13,6 +13,8 @@ type layout struct {
 	dense     bool         // its memory is its encoding: flat, with no padding
 	spans     []span       // a Struct's flat fields, neighbours merged, padding included
 	deep      []*Node      // a Struct's other fields
+	scratch   []*Node      // a Struct's scratch fields
+	inList    bool         // for a scratch field: a slice or table is around it
 	moves     []move       // how to encode a Flat node that has padding; nil if it is too large
 	pool      int          // a Slice's or Table's index in memory.pools
 	storeType reflect.Type // what a Table points to
@@ -63,12 +65,12 @@ func (n *Node) layFields() {
 		case !f.Flat:
 			n.deep, merge = append(n.deep, f), false
 		case f.Size == 0:
-		case merge:
+		case merge && !n.scratchBetween(n.spans[len(n.spans)-1].offset, f.Offset):
 			last := &n.spans[len(n.spans)-1]
 			last.size = f.Offset + f.Size - last.offset
 		default:
 			n.spans, merge = append(n.spans, span{f.Offset, f.Size}), true
 		}
 	}
-	n.Flat = len(n.deep) == 0
+	n.Flat = len(n.deep)+len(n.scratch) == 0
 }

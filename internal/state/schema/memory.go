@@ -3,6 +3,8 @@ package schema
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/instep/instep/internal/base/rowid"
 )
 
 // memory is where a state keeps its slices and tables: a pool for each one in
@@ -88,7 +90,10 @@ func (s *State) newStore(n *Node, count int) *store {
 		t.reserve(n.Elem, withRoom(need))
 	}
 	clear(t.spill)
-	*t.store = store{ids: t.ids[:0], gone: t.gone[:0], rows: sliceHeader{t.rows.data, 0, t.rows.cap}, spill: t.spill[:0]}
+	*t.store = store{
+		issued: rowid.Issued{BySeat: t.issued.BySeat[:0]},
+		ids:    t.ids[:0], gone: t.gone[:0], rows: sliceHeader{t.rows.data, 0, t.rows.cap}, spill: t.spill[:0],
+	}
 	return t.store
 }
 

@@ -5,6 +5,7 @@ package schema
 
 import (
 	"reflect"
+	"time"
 	"unsafe"
 
 	"github.com/instep/instep/fixed"
@@ -51,7 +52,7 @@ type Node struct {
 	Path   string  // from the root, such as "Ships[].Health"
 	Offset uintptr // bytes from the start of the struct around it
 	Size   uintptr // bytes in memory, padding included
-	Fields []*Node // in order, without blank (_) ones
+	Fields []*Node // in order, without blank (_) and scratch ones
 	Elem   *Node
 	Count  int  // an Array's length
 	Flat   bool // holds no pointers, so its bytes can be copied
@@ -60,13 +61,13 @@ type Node struct {
 	Has  Tag // every tag on this node or below it
 
 	// A struct's own fields with these tags, or nil.
-	OwnerField, PositionField, SnapField *Node
+	OwnerField, PositionField, SnapField, KeyField *Node
 
 	layout
 }
 
 // Tag is a set of tags that are either present or not.
-type Tag uint16
+type Tag uint32
 
 // One for each word of an `instep:"…"` tag.
 const (
@@ -82,13 +83,18 @@ const (
 	TagMax
 	TagPress
 	TagQueue
+	TagScratch
+	TagKey
+	TagPredict
+	TagSum
+	TagTTL
 )
 
-// Tags is a field's parsed tag. NoBlend, Secret, Precision and Const are handed
-// down to all that the field holds; Min and Max to the elements of an array.
+// Tags is a field's parsed tag. NoBlend, Secret, Precision, Const, Predict and Sum
+// are handed down to all that the field holds; Min and Max to the elements of an array.
 type Tags struct {
-	Owner, Position, Snap bool
-	NoBlend, Secret       bool
+	Owner, Position, Snap, Key bool
+	NoBlend, Secret, Predict   bool
 	// Const is dropped inside a slice or table that is not const itself: rows
 	// come and go, so their fields cannot be hashed once.
 	Const bool
@@ -96,10 +102,11 @@ type Tags struct {
 	// its raw value is in the angle's own units.
 	Precision fixed.Num
 
-	Press, Queue bool
-	Min          int64  // an Int's or Uint's least value; by default, its type's
-	Max          uint64 // and its greatest
-	MaxLen       int    // the most elements of an input's Slice or String
+	Press, Queue, Sum bool
+	TTL               time.Duration // how long a Queue's orders may wait; 0 is for ever
+	Min               int64         // an Int's or Uint's least value; by default, its type's
+	Max               uint64        // and its greatest
+	MaxLen            int           // the most elements of an input's Slice or String
 }
 
 // At returns the address of field n in the struct at parent.

@@ -71,9 +71,9 @@ func (n *Node) blame(method string, err *error) {
 
 func (s *State) copyOpaque(n *Node, dst, src unsafe.Pointer) {
 	var err error
-	s.scratch, err = n.AppendOpaque(s.scratch[:0], src)
+	s.transit, err = n.AppendOpaque(s.transit[:0], src)
 	if err == nil {
-		err = n.SetOpaque(dst, s.scratch)
+		err = n.SetOpaque(dst, s.transit)
 	}
 	if err != nil {
 		n.Zero(dst)

@@ -15,9 +15,10 @@ const MaxState = 16 << 20
 type Plan struct {
 	Root *Node
 
-	pools     int       // slices and tables in the type
-	zeroConst uint64    // the hash of the const fields of a zero state
-	spares    sync.Pool // of *State, to decode into
+	pools     int           // slices and tables in the type
+	zeroConst uint64        // the hash of the const fields of a zero state
+	lendable  []scratchSite // see Workspace
+	spares    sync.Pool     // of *State, to decode into
 }
 
 // Compile returns the plan of a state type, or an error that names the field at
@@ -35,7 +36,7 @@ func Compile(t reflect.Type, inputs ...*Node) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Root: root, pools: c.pools}
+	p := &Plan{Root: root, pools: c.pools, lendable: root.appendLendable(nil, 0)}
 	p.zeroConst = p.hashConst(p.New())
 	return p, nil
 }
@@ -55,7 +56,7 @@ type State struct {
 	memory    memory
 	other     memory // Tidy copies from one to the other
 	constHash uint64
-	scratch   []byte // an opaque field in transit
+	transit   []byte // an opaque field in transit
 	err       error
 }
 
@@ -73,7 +74,7 @@ func (p *Plan) New() *State {
 }
 
 // Copy makes dst a deep copy of src, in normal form. Strings and const fields
-// are shared. It allocates nothing once dst has held a state as large, except
+// are shared, and scratch fields are not copied. It allocates nothing once dst has held a state as large, except
 // in the methods of opaque fields.
 func (p *Plan) Copy(dst, src *State) {
 	if dst == src {

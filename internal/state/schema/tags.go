@@ -8,16 +8,20 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/instep/instep/fixed"
 )
 
 // tagWords is in the order of the bits of Tag.
-var tagWords = []string{"owner", "position", "snap", "noblend", "secret", "precision", "const", "opaque", "min", "max", "press", "queue"}
+var tagWords = []string{
+	"owner", "position", "snap", "noblend", "secret", "precision", "const", "opaque", "min", "max", "press", "queue",
+	"scratch", "key", "predict", "sum", "ttl",
+}
 
 const (
-	inputTags  = TagMin | TagMax | TagPress | TagQueue
-	valuedTags = TagMin | TagMax | TagPrecision
+	inputTags  = TagMin | TagMax | TagPress | TagQueue | TagSum | TagTTL
+	valuedTags = TagMin | TagMax | TagPrecision | TagTTL
 )
 
 // String lists the words of a set of tags.
@@ -37,6 +41,7 @@ type parsedTag struct {
 	min       int64
 	max       uint64
 	precision fixed.Num
+	ttl       time.Duration
 }
 
 func parseTag(tag reflect.StructTag, input bool) (parsedTag, error) {
@@ -88,6 +93,11 @@ func (t *parsedTag) parseValue(bit Tag, value string) (err error) {
 		if err != nil {
 			return errors.New("the range must include 0: use a whole number from 0 up, as in max=50")
 		}
+	case TagTTL:
+		t.ttl, err = time.ParseDuration(value)
+		if err != nil || t.ttl <= 0 {
+			return errors.New("use a time above 0, as in ttl=1s or ttl=500ms")
+		}
 	case TagPrecision:
 		above, below, isRatio := strings.Cut(value, "/")
 		if !isRatio {
@@ -107,7 +117,9 @@ func (t *parsedTag) parseValue(bit Tag, value string) (err error) {
 func (t parsedTag) apply(to *Tags) {
 	has := func(bit Tag) bool { return t.set&bit != 0 }
 	to.Owner, to.Position, to.Snap = has(TagOwner), has(TagPosition), has(TagSnap)
-	to.Press, to.Queue = has(TagPress), has(TagQueue)
+	to.Key, to.Press, to.Queue, to.TTL = has(TagKey), has(TagPress), has(TagQueue), t.ttl
+	to.Predict = to.Predict || has(TagPredict)
+	to.Sum = to.Sum || has(TagSum)
 	to.NoBlend = to.NoBlend || has(TagNoBlend)
 	to.Secret = to.Secret || has(TagSecret)
 	to.Const = to.Const || has(TagConst)
@@ -128,6 +140,12 @@ func (c *compiler) checkTag(parent, f *Node, tag parsedTag, inList bool) error {
 		return fmt.Errorf("tag position is on a %v: use a fixed.Vec2 or fixed.Vec3", f.Type)
 	case f.Snap && f.Kind != Int && f.Kind != Uint:
 		return fmt.Errorf("tag snap is on a %v: use an integer counter, such as uint8", f.Type)
+	case f.Key && f.Kind != Int && f.Kind != Uint:
+		return fmt.Errorf("tag key is on a %v: use an integer, such as uint32", f.Type)
+	case f.Key && !strings.HasSuffix(parent.Path, "[]"):
+		return errors.New("tag key is not on a field of an element: put it in the struct that the slice or array holds")
+	case f.Key && f.Secret && !parent.Secret:
+		return errors.New("tags key and secret exclude each other: a client needs the key to tell the elements apart")
 	case blends != 0 && !f.Holds(Num) && !f.Holds(Angle):
 		return fmt.Errorf("tag %v is on a %v: use it on a fixed.Num, Angle, Vec2, Vec3 or Quat", blends, f.Type)
 	case f.Kind == Opaque && !carriesItself(f.Type):
@@ -137,6 +155,7 @@ func (c *compiler) checkTag(parent, f *Node, tag parsedTag, inList bool) error {
 		claim(&parent.OwnerField, f, tag.set&TagOwner),
 		claim(&parent.PositionField, f, tag.set&TagPosition),
 		claim(&parent.SnapField, f, tag.set&TagSnap),
+		claim(&parent.KeyField, f, tag.set&TagKey),
 	)
 }
 
@@ -155,16 +174,22 @@ func claim(holder **Node, f *Node, role Tag) error {
 func (k Kind) needsMax() bool { return k == Slice || k == String }
 
 func checkInputTag(f *Node, tag parsedTag, inList bool) error {
-	acts := tag.set & (TagPress | TagQueue)
+	commands := tag.set & (TagPress | TagQueue)
 	switch {
 	case f.Press && f.Queue:
 		return errors.New("tags press and queue exclude each other: use press for one action, queue for a slice of orders")
 	case f.Queue && f.Kind != Slice:
 		return fmt.Errorf("tag queue is on a %v: use a slice, or the tag press", f.Type)
-	case acts != 0 && inList:
-		return fmt.Errorf("tag %v is inside a slice: remove it, and tag the slice queue", acts)
-	case acts != 0 && slices.ContainsFunc(append([]*Node{f.Elem}, f.Fields...), hasActs):
-		return fmt.Errorf("tag %v is around another press or queue: keep only one", acts)
+	case tag.set&TagTTL != 0 && !f.Queue:
+		return errors.New("tag ttl needs the tag queue beside it, as in `instep:\"queue,max=4,ttl=1s\"`")
+	case f.Sum && (commands != 0 || inList), commands != 0 && f.Has&TagSum != 0:
+		return errors.New("tag sum is in a press, a queue or a slice, or around one: give the number a field of its own")
+	case f.Sum && (f.Holds(Bool) || f.Holds(String) || f.Holds(Slice)):
+		return fmt.Errorf("tag sum is on a %v: use an integer, a fixed.Num, an Angle or a vector", f.Type)
+	case commands != 0 && inList:
+		return fmt.Errorf("tag %v is inside a slice: remove it, and tag the slice queue", commands)
+	case commands != 0 && slices.ContainsFunc(append([]*Node{f.Elem}, f.Fields...), hasCommands):
+		return fmt.Errorf("tag %v is around another press or queue: keep only one", commands)
 	case f.Kind.needsMax():
 		if tag.set&TagMin != 0 {
 			return fmt.Errorf("tag min is on a %v: use only max, the most elements", f.Type)
@@ -178,7 +203,7 @@ func checkInputTag(f *Node, tag parsedTag, inList bool) error {
 	return narrow(f, tag)
 }
 
-func hasActs(n *Node) bool { return n != nil && n.Has&(TagPress|TagQueue) != 0 }
+func hasCommands(n *Node) bool { return n != nil && n.Has&(TagPress|TagQueue) != 0 }
 
 // narrow applies min and max to an integer, or to those in an array.
 func narrow(n *Node, tag parsedTag) error {

@@ -22,6 +22,7 @@ func (c *checker) stepUntouched(tick instep.Tick) error {
 	c.running = activity{function: "Step", tick: tick}
 	want := c.at(tick).record
 	eachSlice(c.plan.Root, c.untouched.Ptr, clip)
+	c.plan.ClearScratch(c.untouched)
 	// The state may keep slices of its inputs, which a used runner would overwrite.
 	c.rules.NewRunner(c.rules.Seats, c.rules.TickRate).StepRaw(c.untouched, tick, want.frame, &c.outcome)
 

@@ -57,7 +57,8 @@ func Run(r *rules.Rules, o Options) error {
 		bots := NewBots(r, o.Players, c.options.Seed)
 		bots.steady = number%2 == 0
 		err := c.run(bots)
-		if p, ok := errors.AsType[*rules.PanicError](err); ok {
+		_, explained := errors.AsType[*Error](err)
+		if p, ok := errors.AsType[*rules.PanicError](err); ok && !explained {
 			err = c.panicked(p)
 		}
 		if e, ok := errors.AsType[*Error](err); ok {
@@ -90,6 +91,7 @@ type checker struct {
 	last      instep.Tick             // played so far
 	recording []*record               // from tick 0
 	recorded  int                     // bytes
+	dirty     *schema.State           // keeps its scratch fields from tick to tick; see stepOnRubbish
 	untouched *schema.State           // never copied; see stepUntouched
 
 	scratch *schema.State
@@ -199,12 +201,12 @@ func (c *checker) keep(m *moment) (err error) {
 	return nil
 }
 
-// crossCheck reaches a tick in three more ways.
+// crossCheck reaches a tick in four more ways.
 func (c *checker) crossCheck(tick instep.Tick) error {
-	for _, way := range []func(instep.Tick) error{c.rollBack, c.restore, c.stepUntouched} {
+	for _, way := range []func(instep.Tick) error{c.stepOnRubbish, c.rollBack, c.restore, c.stepUntouched} {
 		if err := way(tick); err != nil {
 			// Chance can show in any of them, and may have gone unseen for some ticks.
-			return cmp.Or(c.firstByChance(tick), err)
+			return cmp.Or(c.blameScratch(tick), c.firstByChance(tick), err)
 		}
 	}
 	return nil

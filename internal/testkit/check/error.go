@@ -23,6 +23,7 @@ const (
 	Aliased      Fault = "aliased"       // a write through one slice showed in another
 	ConstChanged Fault = "const changed" // Step wrote to a const field
 	WroteState   Fault = "wrote state"   // Guess, Reveal, RevealEvent or Bot changed the real state
+	ReadScratch  Fault = "read scratch"  // a result depends on what a scratch field held
 	Panicked     Fault = "panicked"
 )
 
@@ -46,7 +47,9 @@ const (
 		"Leave it alone, and tag it secret to hide it."
 	revealWroteState = "Reveal changed the real state. Write only to the view that it is given."
 	wroteState       = "%s changed the state. It runs on some machines and not on others, so it may only read; move the write to Step."
-	blankView        = " In StateSync, Step runs on what Reveal left: make it bear missing rows, blank secrets and a zero Rand."
+	readScratch      = "Step depends on what the scratch field %s held before the tick. That differs between machines, and after a rollback. " +
+		"Set all that Step reads of it in the same tick, or take off the scratch tag."
+	blankView = " In StateSync, Step runs on what Reveal left: make it bear missing rows, blank secrets and a zero Rand."
 )
 
 // Error is the first fault found in a game.
