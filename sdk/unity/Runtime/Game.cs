@@ -47,8 +47,20 @@ namespace Instep
         public int TickRate { get; }
         /// <summary>The mode of a match that names none.</summary>
         public Mode Mode { get; }
-        /// <summary>The fingerprint of a Go game's types. 0 is not checked.</summary>
+        /// <summary>The fingerprint of the game's types. 0 is not checked.</summary>
         public ulong Layout { get; }
+
+        /// <summary>
+        /// The same, with the layout of a blank game's fields and input. A build whose fields differ is then refused at join,
+        /// even if nobody changed the version.
+        /// </summary>
+        public static GameInfo For<TInput>(Game<TInput> blank, string name, string version, int seats, int tickRate, Mode mode = Mode.Rollback)
+            where TInput : struct, IInput
+        {
+            BitWriter layout = Fingerprinter.Of(blank).Layout;
+            new InputCoder().WriteLayout<TInput>(layout);
+            return new GameInfo(name, version, seats, tickRate, mode, Math.Max(1, XxHash64.Of(layout.Span)));
+        }
     }
 
     /// <summary>A state that can be turned into bytes and back.</summary>
@@ -61,7 +73,7 @@ namespace Instep
         void Load(BitReader r);
     }
 
-    /// <summary>A game for Lockstep, FrameSync and Rollback: its whole state, and the rules that move it on.</summary>
+    /// <summary>A game that saves and loads itself. <see cref="Game{TInput}"/> does that for you.</summary>
     public interface IGame<TInput> : IState where TInput : struct, IInput
     {
         /// <summary>Makes a new object the state of tick 0.</summary>
@@ -79,6 +91,13 @@ namespace Instep
     {
         /// <summary>Guesses from the seat's last real input, which is age ticks old. It must not change the state.</summary>
         TInput Guess(int seat, TInput last, int age);
+    }
+
+    /// <summary>A game that can play a seat itself, in offline matches and in tests. Without this, a bot gives random inputs.</summary>
+    public interface IBot<TInput>
+    {
+        /// <summary>Chooses a seat's input for the next tick. It must not change the state.</summary>
+        TInput Bot(int seat, ref Rand dice);
     }
 
     /// <summary>A state whose hash is not the XXH64 of what it saves, such as a Go state with const fields.</summary>

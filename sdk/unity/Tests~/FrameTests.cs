@@ -46,7 +46,7 @@ namespace Instep.Tests
             }
             Tally last = bots[steady].Client.Confirmed;
             Stats stats = bots[steady].Client.Stats;
-            That(bots[corrupted].Client.Stats.LastDesync.StartsWith("tick 300: at byte 2"), $"\"{bots[corrupted].Client.Stats.LastDesync}\" names the tick and the score");
+            That(bots[corrupted].Client.Stats.LastDesync.StartsWith("tick 300: byte 2"), $"\"{bots[corrupted].Client.Stats.LastDesync}\" names the tick and the score");
             Equal(last.Presses[killed], 0, "presses that were guessed");
             Equal(last.Disorders, 0, "orders out of order");
             // A press that is a second old is dropped, as it may be while Lockstep waits for the killed client.
@@ -58,7 +58,9 @@ namespace Instep.Tests
 
         static void Mixed(Servers servers, string server)
         {
-            var clients = Enumerable.Range(0, 2).Select(_ => Connect(server, Bot.Request("mixed", 12))).ToArray();
+            var anyLayout = new GameInfo("coins", "1", Coins.Seats, 30); // the bytes are the same in both languages, and the fingerprints are not
+            var clients = Enumerable.Range(0, 2)
+                .Select(_ => new FrameClient<Coins, Controls>(anyLayout, Loop.Join(server, anyLayout, Bot.Request("mixed", 12)), () => new Coins())).ToArray();
             Process[] others = clients.Select(_ => servers.Start("rig", $"play {server} mixed")).ToArray();
             Hands[] hands = clients.Select(client => new Hands(client.Seat)).ToArray();
             Loop.While(() => clients.Count(client => client.Update(hands[client.Seat].Next(acts: true))) > 0);
@@ -154,7 +156,7 @@ namespace Instep.Tests
                 foreach (var client in clients)
                 {
                     running |= client.Update(hands[client.Seat].Next(acts: true));
-                    running |= client.From?.TicksLeft < client.To?.TicksLeft;
+                    running |= client.From?.TicksLeft < client.To?.TicksLeft | client.View?.TicksLeft < 0;
                     while (client.TryGetEvent(out _)) continue;
                 }
                 if (clients[0].ConfirmedTick > 300 && clients[0].ConfirmedTick < 570 && clients[0].Status.Stage == Stage.Playing) meter.End(Dropped());

@@ -10,14 +10,23 @@ namespace Instep
     {
         readonly FrameFollower<TState, TInput> follower;
         readonly Loaded<TState> from, to, confirmed;
+        readonly Picture<TState> picture;
 
         /// <summary>Starts to connect. It makes a few blank states with create, and moves the game between them by Save and Load.</summary>
         /// <exception cref="InstepException">The ticket is for another game or version, or for StateSync.</exception>
         public FrameClient(GameInfo game, Ticket ticket, Func<TState> create, ClientOptions? options = null) : base(game, ticket, options, stateSync: false)
         {
-            (from, to, confirmed) = (new Loaded<TState>(create), new Loaded<TState>(create), new Loaded<TState>(create));
-            Driver.Start(follower = new FrameFollower<TState, TInput>(Session, create, Driver.Disk));
+            var states = new StateFactory<TState, TInput>(create, () => Setup);
+            (from, to, confirmed) = (new Loaded<TState>(states.Blank), new Loaded<TState>(states.Blank), new Loaded<TState>(states.Blank));
+            picture = new Picture<TState>(states.Blank, fades: options?.NoFade != true);
+            Driver.Start(follower = new FrameFollower<TState, TInput>(Session, states, Driver.Disk));
         }
+
+        /// <summary>
+        /// The state to draw: blended between two ticks, with the corrections of rollbacks fading out. For a game with its own
+        /// Save and Load it is <see cref="From"/>.
+        /// </summary>
+        public TState? View => Session.HasState ? picture.Draw(follower.Line, Tick, Fraction, Session.Now) : null;
 
         /// <summary>The state to draw from.</summary>
         public TState? From => Session.HasState ? from.With(follower.Line[Tick]) : null;

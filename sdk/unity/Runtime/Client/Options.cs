@@ -41,7 +41,7 @@ namespace Instep
         public string? SnapshotDir { get; set; }
         /// <summary>Waits for a call of Ready before it plays.</summary>
         public bool ManualReady { get; set; }
-        /// <summary>Shows a corrected <see cref="Prediction{TEntity}"/> at once.</summary>
+        /// <summary>Shows corrections at once, in View and in a <see cref="Prediction{TEntity}"/>.</summary>
         public bool NoFade { get; set; }
     }
 }

@@ -47,6 +47,8 @@ namespace Instep
         public byte ReadByte() => (byte)ReadBits(8);
         /// <summary>Reads four bytes.</summary>
         public int ReadInt() => (int)ReadBits(32);
+        /// <summary>Reads four bytes.</summary>
+        public uint ReadUInt() => (uint)ReadBits(32);
         /// <summary>Reads eight bytes.</summary>
         public long ReadLong() => (long)ReadBits(64);
         /// <summary>Reads eight bytes.</summary>

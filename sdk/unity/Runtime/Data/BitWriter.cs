@@ -59,8 +59,13 @@ namespace Instep
         public void Write(bool value) => WriteBits(value ? 1UL : 0, 8);
         /// <summary>Writes one byte.</summary>
         public void Write(byte value) => WriteBits(value, 8);
-        /// <summary>Writes four bytes.</summary>
+        /// <summary>Writes four bytes, also for a short.</summary>
         public void Write(int value) => WriteBits((ulong)value, 32);
+        /// <summary>Writes eight bytes, which programs that read them back with ReadLong depend on.</summary>
+        [Obsolete("This writes eight bytes. Call WriteUInt to write four, or cast the value to long to keep eight.")]
+        public void Write(uint value) => Write((long)value);
+        /// <summary>Writes four bytes.</summary>
+        public void WriteUInt(uint value) => WriteBits(value, 32);
         /// <summary>Writes eight bytes.</summary>
         public void Write(long value) => WriteBits((ulong)value, 64);
         /// <summary>Writes eight bytes.</summary>

@@ -51,6 +51,43 @@ namespace Instep
         /// <summary>Goes through the IDs. The loop may add and remove rows; it skips those added since it began.</summary>
         public Enumerator GetEnumerator() => new Enumerator(this);
 
+        /// <summary>Writes the table for a hand-written Save: the IDs, the one that it gives out next, and each row.</summary>
+        public void Save(BitWriter w, Action<BitWriter, T> saveRow)
+        {
+            SaveHead(w);
+            foreach (T row in Rows) saveRow(w, row);
+        }
+
+        /// <summary>Replaces the table with what <see cref="Save"/> wrote.</summary>
+        public void Load(BitReader r, Func<BitReader, T> loadRow)
+        {
+            LoadHead(r, leastRow: 0);
+            foreach (ref T row in Rows) row = loadRow(r);
+        }
+
+        /// <summary>Writes all but the rows.</summary>
+        internal void SaveHead(BitWriter w)
+        {
+            w.WriteUInt(LastId);
+            w.Write(Count);
+            foreach (uint id in Ids) w.WriteUInt(id);
+        }
+
+        /// <summary>Reads all but the rows, each of which takes at least so many bytes. The caller then fills them in.</summary>
+        internal void LoadHead(BitReader r, int leastRow)
+        {
+            LastId = r.ReadUInt();
+            Ids.Resize(r.ReadLength(4 + leastRow));
+            Rows.Resize(Count);
+            uint before = 0;
+            foreach (ref uint id in Ids)
+            {
+                id = r.ReadUInt();
+                BitReader.Require(id > before && id <= LastId);
+                before = id;
+            }
+        }
+
         /// <summary>The place of a row, or the complement of where it would be.</summary>
         internal int IndexOf(uint id) => Array.BinarySearch(Ids.Items, 0, Count, id);
 

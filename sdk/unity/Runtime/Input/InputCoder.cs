@@ -26,6 +26,7 @@ namespace Instep
 
         readonly BitReader reader = new BitReader();
         Sample? sample; // what is being written; null while reading
+        BitWriter? layout; // gets each field's range, while the layout is being written
         int depth; // in lists
         int position, countBitsAhead; // while reading: bits taken, and those of the queue counts still to come
         bool full; // an order did not fit
@@ -42,6 +43,8 @@ namespace Instep
         public long Int(long value, long min, long max, int press = 0)
         {
             if (min > 0 || max < 0) throw new ArgumentException($"The range {min} to {max} must include 0, which is what an empty seat plays.");
+            layout?.Write(min);
+            layout?.Write(max);
             int width = Bits.Length((ulong)(max - min));
             ulong code = Number((ulong)Math.Clamp(value, min, max), width, press);
             if (sample != null) return value;
@@ -51,6 +54,7 @@ namespace Instep
         /// <summary>A number from 0 to max. A greater one is clamped.</summary>
         public ulong UInt(ulong value, ulong max, int press = 0)
         {
+            layout?.WriteBits(max, 64);
             ulong code = Number(Math.Min(value, max), Bits.Length(max), press);
             return sample != null ? value : Math.Min(code, max);
         }
@@ -115,6 +119,15 @@ namespace Instep
             input.Describe(this);
         }
 
+        /// <summary>Writes the ranges, widths and presses of an input's fields, by reading one whose lists each have one element.</summary>
+        internal void WriteLayout<T>(BitWriter w) where T : struct, IInput
+        {
+            T input = default;
+            layout = w;
+            Read(ref input, default, 0);
+            layout = null;
+        }
+
         Slice<T> ReadQueue<T>(Slice<T> orders, int max, Describer<T> describe)
         {
             int count = Count(0, max);
@@ -138,7 +151,11 @@ namespace Instep
             depth--;
         }
 
-        int Count(int count, int max) => (int)Math.Min(Code((ulong)Math.Min(count, max), Bits.Length((ulong)max)), (ulong)max);
+        int Count(int count, int max)
+        {
+            layout?.Write(max);
+            return layout != null ? 1 : (int)Math.Min(Code((ulong)Math.Min(count, max), Bits.Length((ulong)max)), (ulong)max);
+        }
 
         ulong Number(ulong value, int width, int press)
         {
@@ -157,6 +174,8 @@ namespace Instep
 
         void Note(int start, int width, int press, bool set)
         {
+            layout?.Write(width);
+            layout?.Write(press);
             if (depth == 0) sample?.Parts.Add(new Sample.Part { Start = start, Length = Position - start, Width = width, Press = press, Set = set });
         }
 

@@ -1,5 +1,3 @@
-using System;
-using System.Linq;
 using static Instep.Durations;
 
 namespace Instep
@@ -54,23 +52,18 @@ namespace Instep
             sentAt = session.Now;
         }
 
-        /// <summary>Answers a repair with where the client's saved state, if it still has that, first differs from the right one.</summary>
-        public void Report(in Repair repair, byte[]? wrong, byte[] right)
+        /// <summary>Answers a repair with the client's saved state, if it still has that, and where it first differs from the right one.</summary>
+        public void Report(in Repair repair, byte[]? wrong, FieldDifference? first)
         {
-            int at = wrong?.Zip(right, (a, b) => a == b).TakeWhile(same => same).Count() ?? 0;
-            bool known = wrong != null && at < Math.Max(wrong.Length, right.Length);
-            string Near(byte[] state) => known ? string.Concat(state.Skip(at).Take(8).Select(b => b.ToString("x2"))) : "";
-            string field = known ? $"byte {at}" : "", got = Near(wrong!), want = Near(right);
-
             BitWriter w = session.Channel.Begin(Kind.Report);
-            w.WriteString(field);
-            w.WriteString(got);
-            w.WriteString(want);
+            w.WriteString(first?.Field ?? "");
+            w.WriteString(first?.Got ?? "");
+            w.WriteString(first?.Want ?? "");
             w.WriteBlob(wrong == null ? null : Snapshot.Pack(wrong));
             session.Channel.Tell();
             sums.Resize(0);
             session.Stats.Desyncs++;
-            session.Stats.LastDesync = $"tick {repair.Bad}" + (known ? $": at {field} the saved state has {got}, want {want}" : "");
+            session.Stats.LastDesync = first == null ? $"tick {repair.Bad}" : $"tick {repair.Bad}: {first}";
         }
     }
 }

@@ -6,15 +6,15 @@ namespace Instep
     /// <summary>Runs a game over the log, and goes back when a guess proves wrong.</summary>
     internal sealed class FrameFollower<TState, TInput> : LogFollower<TInput> where TState : class, IGame<TInput> where TInput : struct, IInput
     {
-        readonly Func<TState> create;
+        readonly StateFactory<TState, TInput> states;
         readonly Loaded<TState> working, guessing;
         readonly Disk? disk;
         SavedState? restored; // from the disk, until the first start
         long reach; // the furthest tick that has been simulated
         bool lost; // the state is wrong, and only a fresh start can repair it
 
-        public FrameFollower(Session session, Func<TState> create, Disk? disk) : base(session) =>
-            (this.create, this.disk, working, guessing) = (create, disk, new Loaded<TState>(create), new Loaded<TState>(create));
+        public FrameFollower(Session session, StateFactory<TState, TInput> states, Disk? disk) : base(session) =>
+            (this.states, this.disk, working, guessing) = (states, disk, new Loaded<TState>(states.Blank), new Loaded<TState>(states.Blank));
 
         public Timeline Line { get; private set; } = null!;
 
@@ -36,7 +36,7 @@ namespace Instep
             }
             byte[]? wrong = CopyFinal(repair.Tick);
             byte[] right = Snapshot.Unpack(repair.Packed);
-            Session.Audit.Report(repair, wrong, right);
+            Session.Audit.Report(repair, wrong, wrong == null ? null : states.FirstDifference(wrong, right));
             Reset(repair.Tick, right); // if the game ends there, an Over has said so
         }
 
@@ -60,7 +60,7 @@ namespace Instep
         {
             byte[] state;
             if (start.Packed.Count > 0) state = Snapshot.Unpack(start.Packed);
-            else if (start.Tick == 0) state = Init();
+            else if (start.Tick == 0) state = states.SavedInitial();
             else if (start.Tick == restored?.Tick) state = restored.State;
             else throw new InstepException(Failure.Unreadable, $"The server counts on a state of tick {start.Tick}, which this client lacks.");
             Line ??= new Timeline(Seats, (int)Rate.Ceil(Audit.History + Session.Welcome.MaxPrediction));
@@ -70,15 +70,6 @@ namespace Instep
         }
 
         protected override byte[]? CopyFinal(long tick) => tick >= Line.First && tick <= Line.Final ? Line[tick].State.Span.ToArray() : null;
-
-        byte[] Init()
-        {
-            TState state = create();
-            var saved = new BitWriter();
-            state.Init(Session.Welcome.Setup);
-            state.Save(saved);
-            return saved.Span.ToArray();
-        }
 
         void Reset(long tick, byte[] state)
         {
@@ -123,7 +114,7 @@ namespace Instep
             Entry known = Known(tick, seat);
             if (Same(known, Line[tick].Known[seat])) return true;
             bool asksGame = known.Age > 0 && typeof(IGuess<TInput>).IsAssignableFrom(typeof(TState));
-            return Same(Resolve(known, seat, asksGame ? (IGuess<TInput>)guessing.With(Line[tick - 1]) : null), Line[tick].Played[seat]);
+            return Same(Frames.Resolve(known, seat, asksGame ? (IGuess<TInput>)guessing.With(Line[tick - 1]) : null), Line[tick].Played[seat]);
         }
 
         /// <summary>Steps towards a tick, and confirms what is final. Only catching up is ever put off to a later Update.</summary>
@@ -151,9 +142,9 @@ namespace Instep
             for (int seat = 0; seat < Seats; seat++)
             {
                 moment.Known[seat] = Known(Line.Head, seat);
-                moment.Played[seat] = Resolve(moment.Known[seat], seat, state as IGuess<TInput>);
+                moment.Played[seat] = Frames.Resolve(moment.Known[seat], seat, state as IGuess<TInput>);
             }
-            Frame<TInput> frame = Decode(Line.Head, moment.Played);
+            Frame<TInput> frame = Frames.Decode(Line.Head, moment.Played);
             try
             {
                 state.Step(frame);

@@ -12,11 +12,7 @@ namespace Instep
         const int MaxAsks = 16;
         const long LogKept = 20 * Second; // so that a repair can be played forward
 
-        readonly InputCodec<TInput> codec = new InputCodec<TInput>();
-        readonly BitWriter guess = new BitWriter();
         readonly List<(long Tick, bool Whole)> asks = new List<(long, bool)>();
-        Frame<TInput> frame = null!;
-        TInput held;
         long settled; // the last tick whose own input is accounted for
 
         protected LogFollower(Session session) : base(session) { }
@@ -26,6 +22,8 @@ namespace Instep
         public override bool Finished => Done != null;
 
         protected Log Log { get; private set; } = null!;
+
+        protected FrameDecoder<TInput> Frames { get; private set; } = null!;
 
         protected int Seats => Session.Welcome.Setup.Seats;
 
@@ -41,7 +39,7 @@ namespace Instep
         {
             Log = new Log(Seats, start.Key, (int)Rate.Ceil(LogKept + 2 * Second));
             BitReader.Require(Log.Horizon <= start.Tick);
-            (frame, settled, Grown) = (new Frame<TInput>(Seats), start.Tick, true);
+            (Frames, settled, Grown) = (new FrameDecoder<TInput>(Session.Welcome.Setup), start.Tick, true);
             asks.Clear();
             if (Session.HasState && start.Packed.Count == 0 && start.Tick > 0 && start.Tick == Confirmed) TellDone();
             else StartOver(start);
@@ -75,35 +73,6 @@ namespace Instep
                 asks.RemoveAt(i--);
             }
             Log.Forget(Confirmed - Rate.Ceil(LogKept));
-        }
-
-        /// <summary>Fills in a missing input, without presses or orders. The bytes are good until the next call.</summary>
-        protected Entry Resolve(Entry entry, int seat, IGuess<TInput>? game)
-        {
-            if (entry.Age == 0) return entry;
-            codec.Decode(ref held, game != null || entry.Age <= Rate.PerSecond / 4 ? entry.Input : default);
-            codec.EncodeHeld(held, guess);
-            if (game != null)
-            {
-                codec.Decode(ref held, guess.Bytes);
-                codec.EncodeHeld(game.Guess(seat, held, entry.Age), guess);
-            }
-            (entry.Input, entry.Age) = (guess.Bytes, 0);
-            return entry;
-        }
-
-        /// <summary>The frame of a tick whose missing inputs have been filled in.</summary>
-        protected Frame<TInput> Decode(long tick, Row row)
-        {
-            (frame.Tick, frame.Result) = (tick, null);
-            frame.Events.Resize(0);
-            for (int seat = 0; seat < Seats; seat++)
-            {
-                Entry entry = row[seat];
-                codec.Decode(ref frame.Inputs[seat], entry.Input);
-                (frame.Seats[seat], frame.Joiners[seat]) = (entry.Presence, entry.Player);
-            }
-            return frame;
         }
 
         /// <summary>Tells the server that the match has ended at the newest final tick.</summary>

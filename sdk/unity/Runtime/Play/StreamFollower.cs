@@ -23,8 +23,8 @@ namespace Instep
             Close();
             if (!Session.Started || Session.Over || Done != null || taken >= Math.Min(due, Log.Final)) return null;
             row.Clear();
-            for (int seat = 0; seat < Seats; seat++) row[seat] = Resolve(Log.At(taken + 1, seat), seat, null);
-            return open = Decode(++taken, row);
+            for (int seat = 0; seat < Seats; seat++) row[seat] = Frames.Resolve(Log.At(taken + 1, seat), seat, null);
+            return open = Frames.Decode(++taken, row);
         }
 
         public void Check(ulong stateHash)

@@ -82,14 +82,16 @@ namespace Instep
 
         public Loaded(Func<TState> create) => this.create = create;
 
+        /// <summary>The object, whatever it holds.</summary>
+        public TState Object => state ??= create();
+
         public TState With(Moment moment)
         {
-            state ??= create();
-            if (stamp == moment.Stamp) return state;
-            state.Load(reader.Reset(moment.State.Bytes));
+            if (stamp == moment.Stamp) return Object;
+            Object.Load(reader.Reset(moment.State.Bytes));
             if (reader.BitsLeft >= 8) throw new InvalidOperationException($"Load left {reader.BitsLeft / 8} bytes unread: it must read all that Save writes.");
             stamp = moment.Stamp;
-            return state;
+            return Object;
         }
 
         /// <summary>Saves the object, which has been stepped, as a new moment.</summary>

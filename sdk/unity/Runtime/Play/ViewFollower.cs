@@ -89,7 +89,8 @@ namespace Instep
             var wrong = new BitWriter();
             TState? view = View(repair.Tick);
             if (view != null) shape.Save(wrong, view);
-            Session.Audit.Report(repair, view == null ? null : wrong.Span.ToArray(), right);
+            byte[]? ours = view == null ? null : wrong.Span.ToArray();
+            Session.Audit.Report(repair, ours, ours == null ? null : FieldDifference.First(FieldDifference.OfBytes("", ours, right)));
             TakeWhole(repair.Tick, right, 0); // each later view grew from the wrong one
         }
 

@@ -119,26 +119,9 @@ namespace Instep.Schema
 
         protected override int Match(Table<TItem> list, int index, Table<TItem> other) => other.IndexOf(list.Ids[index]);
 
-        protected override void SaveHead(BitWriter w, Table<TItem> list)
-        {
-            w.WriteBits(list.LastId, 32);
-            w.Write(list.Count);
-            foreach (uint id in list.Ids) w.WriteBits(id, 32);
-        }
+        protected override void SaveHead(BitWriter w, Table<TItem> list) => list.SaveHead(w);
 
-        protected override void LoadHead(BitReader r, Table<TItem> list)
-        {
-            list.LastId = (uint)r.ReadBits(32);
-            list.Ids.Resize(r.ReadLength(4 + Item.Least));
-            list.Rows.Resize(list.Count);
-            uint before = 0;
-            foreach (ref uint id in list.Ids)
-            {
-                id = (uint)r.ReadBits(32);
-                BitReader.Require(id > before && id <= list.LastId);
-                before = id;
-            }
-        }
+        protected override void LoadHead(BitReader r, Table<TItem> list) => list.LoadHead(r, Item.Least);
 
         protected override void CopyHead(Table<TItem> to, Table<TItem> from)
         {

@@ -18,34 +18,50 @@ namespace CoinsSample
         }
     }
 
-    public struct Runner
+    public struct Runner : IDescribed
     {
         public bool Playing;
         public Vec2 Pos;
         public int Dash, Score;
+
+        public void Describe(StateCoder c)
+        {
+            c.Field("Playing", ref Playing, FieldTag.Snap); // a runner who joins or leaves does not slide
+            c.Field("Pos", ref Pos);
+            c.Field("Dash", ref Dash);
+            c.Field("Score", ref Score);
+        }
     }
 
     /// <summary>Up to four runners race for coins until the time is up. The server knows nothing of this class.</summary>
-    public sealed class Coins : IGame<Controls>
+    public sealed class Coins : Game<Controls>, IBot<Controls>
     {
         public const int Seats = 4, MaxCoins = 16, Reach = 8;
         public const ushort PickedUp = 1;
 
-        public static readonly GameInfo Info = new GameInfo("coins", "1", Seats, tickRate: 30);
+        public static readonly GameInfo Info = GameInfo.For(new Coins(), "coins", "1", Seats, tickRate: 30);
 
-        public readonly Runner[] Runners = new Runner[Seats];
-        public readonly Slice<Vec2> Loose = new Slice<Vec2>(MaxCoins);
+        public Runner[] Runners = new Runner[Seats];
+        public Slice<Vec2> Loose = new Slice<Vec2>(MaxCoins);
         public int TicksLeft;
         Rand dice;
 
+        public override void Describe(StateCoder c)
+        {
+            c.Field("Runners", ref Runners, length: Seats);
+            c.Field("Loose", ref Loose, FieldTag.NoBlend);
+            c.Field("TicksLeft", ref TicksLeft);
+            c.Field("dice", ref dice);
+        }
+
         /// <summary>The options are one byte, the match's length in seconds, or none for two minutes.</summary>
-        public void Init(Setup setup)
+        public override void Init(Setup setup)
         {
             dice = new Rand(setup.Seed);
             TicksLeft = setup.TickRate * (setup.Options.IsEmpty ? 120 : setup.Options.ToArray()[0]);
         }
 
-        public void Step(Frame<Controls> frame)
+        public override void Step(Frame<Controls> frame)
         {
             for (int seat = 0; seat < frame.Seats.Length; seat++)
             {
@@ -59,31 +75,16 @@ namespace CoinsSample
             if (--TicksLeft <= 0) frame.End(new[] { Leader() });
         }
 
-        public void Save(BitWriter w)
+        /// <summary>Runs to the nearest coin. It plays the other seats of an offline match.</summary>
+        public Controls Bot(int seat, ref Rand luck)
         {
-            foreach (Runner runner in Runners)
+            Vec2 way = default;
+            for (int i = 0; i < Loose.Count; i++)
             {
-                w.Write(runner.Playing);
-                w.Write(runner.Pos);
-                w.Write(runner.Dash);
-                w.Write(runner.Score);
+                Vec2 toCoin = Loose[i] - Runners[seat].Pos;
+                if (i == 0 || toCoin.Len() < way.Len()) way = toCoin;
             }
-            w.Write(Loose.Count);
-            foreach (Vec2 coin in Loose) w.Write(coin);
-            w.Write(TicksLeft);
-            w.Write(dice);
-        }
-
-        public void Load(BitReader r)
-        {
-            for (int seat = 0; seat < Seats; seat++)
-            {
-                Runners[seat] = new Runner { Playing = r.ReadBool(), Pos = r.ReadVec2(), Dash = r.ReadInt(), Score = r.ReadInt() };
-            }
-            Loose.Clear();
-            for (int n = r.ReadInt(); n > 0; n--) Loose.Add(r.ReadVec2());
-            TicksLeft = r.ReadInt();
-            dice = r.ReadRand();
+            return new Controls { X = Towards(way.X), Y = Towards(way.Y), Dash = luck.Below(60) == 0 };
         }
 
         void Run(ref Runner runner, Controls controls)
@@ -116,6 +117,8 @@ namespace CoinsSample
             }
             return leader;
         }
+
+        static int Towards(Fixed distance) => distance > Fixed.Half ? 1 : distance < -Fixed.Half ? -1 : 0;
 
         static Vec2 Inside(Vec2 at) => new Vec2(at.X.Clamp(-Reach, Reach), at.Y.Clamp(-Reach, Reach));
     }
