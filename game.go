@@ -37,7 +37,8 @@ type Game[S, I any] struct {
 	// RevealEvent reports whether StateSync sends an event to a seat; a
 	// spectator is NoSeat. If it is nil, every event is sent.
 	RevealEvent func(s *S, e Event, to Seat) bool
-	// Bot plays a seat in sim, bots and demo. It must not change s. If it is
+	// Bot plays a seat in sim, bots and demo, once a tick. s is what the seat's
+	// Client.Predicted gives, and not the picture. It must not change s. If it is
 	// nil, bots send random valid inputs.
 	Bot func(s *S, seat Seat, r *Rand) I
 }

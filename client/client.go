@@ -51,9 +51,15 @@ type Options struct {
 // It is for one goroutine. The states that it returns are read-only, and good
 // until the next Update.
 type Client[S, I any] struct {
-	session *session.Session
+	session session.Driver
 	input   I
 }
+
+func init() {
+	session.Attach = func(client any, d session.Driver) { client.(interface{ attach(session.Driver) }).attach(d) }
+}
+
+func (c *Client[S, I]) attach(d session.Driver) { c.session = d }
 
 // Dial starts to connect with a ticket. It does not wait for the network: Update
 // goes on from here, and Status tells how far it is.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/client"
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/insteptest"
 )
@@ -27,6 +28,31 @@ func ExampleRun() {
 	// Output:
 	// agree: true at tick 900
 	// seat 1 came back from disk
+}
+
+func ExamplePlay() {
+	wifi, err := insteptest.Preset("wifi")
+	if err != nil {
+		log.Fatal(err)
+	}
+	pressed, heard := false, 0
+	scenario := insteptest.Scenario{Players: 2, Duration: 5 * time.Second, Network: wifi}
+	_, err = insteptest.Play(arena.Game, scenario, func(now time.Duration, c *client.Client[arena.State, arena.Input]) (in arena.Input) {
+		if c.Seat() == 0 && now > time.Second && !pressed {
+			in.Dash, pressed = true, true
+		}
+		for e := range c.Events() {
+			if c.Seat() == 1 && e.Kind == arena.EventDash && e.Phase == client.Predicted {
+				heard++
+			}
+		}
+		return in
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("dashes that seat 1 heard:", heard)
+	// Output: dashes that seat 1 heard: 1
 }
 
 func ExampleReadScenario() {

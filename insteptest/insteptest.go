@@ -2,6 +2,7 @@
 //
 // [Deterministic] checks the game's own code. [Run] plays a whole match, with
 // the real server and client logic, on a fake network and in virtual time.
+// [Play] does the same, and lets the test see and control each client.
 package insteptest
 
 import (
@@ -53,8 +54,10 @@ func Preset(name string) (Network, error) { return impair.Named(name) }
 //
 // An error means that the match could not be set up. Whatever goes wrong after
 // that, such as a panic in Step, is in a report whose Agree is false.
-func Run(game instep.AnyGame, s Scenario) (*Report, error) {
-	w, err := sim.New(game, s, sim.Hooks{})
+func Run(game instep.AnyGame, s Scenario) (*Report, error) { return run(game, s, sim.Hooks{}) }
+
+func run(game instep.AnyGame, s Scenario, hooks sim.Hooks) (*Report, error) {
+	w, err := sim.New(game, s, hooks)
 	if err != nil {
 		return nil, err
 	}

@@ -144,7 +144,7 @@ func (m *Meter) Before(now time.Duration, input unsafe.Pointer) {
 	}
 	m.presses.sample(now, m.issued, input)
 	m.before, m.input = m.input, m.rules.Input.Encode(m.before[:0], input)
-	if !bytes.Equal(m.input, m.before) && m.changes.Len() < maxChanges {
+	if m.playing && !bytes.Equal(m.input, m.before) && m.changes.Len() < maxChanges {
 		*m.changes.Push() = change{at: now}
 	}
 }

@@ -45,6 +45,7 @@ type client struct {
 	disk        *player.Snapshot // the newest
 	lives       int              // tells a dead process's timers from the present one's
 	player      *player.Player   // nil while there is no process
+	front       *frontEnd        // nil without that hook
 	work        simnet.Queue[func() (then func())]
 	spare       int // catch-up ticks left in this Update
 	err         error
@@ -107,6 +108,14 @@ func (c *client) after(d time.Duration, do func()) {
 	})
 }
 
+func (c *client) leave() {
+	if c.player != nil && c.err == nil {
+		c.player.Leave()
+	}
+	c.present = false
+	c.kill()
+}
+
 func (c *client) kill() {
 	c.lives++
 	c.player, c.work = nil, simnet.Queue[func() func()]{}
@@ -129,6 +138,10 @@ func (c *client) start() {
 	}
 	c.link.Client.Discard(w.now)
 	c.player = player.New(c.clock.at(w.now), config)
+	if w.hooks.FrontEnd != nil {
+		c.front = &frontEnd{Player: c.player, machine: c}
+		c.front.frame = w.hooks.FrontEnd(c.front)
+	}
 
 	life, period := c.lives, time.Second/time.Duration(c.fps)
 	var frame func()
@@ -137,8 +150,12 @@ func (c *client) start() {
 			return
 		}
 		w.after(period, frame)
-		if c.frozen == 0 {
-			c.err = c.update()
+		if c.frozen > 0 {
+			return
+		}
+		c.err = c.update()
+		if c.err != nil && c.front != nil {
+			c.front.play()
 		}
 	}
 	w.after(time.Duration(w.rand.Int64N(int64(period))), frame)
@@ -158,17 +175,26 @@ func (c *client) send(packet []byte) {
 }
 
 // update is one frame of the game's loop. It returns what stops the loop.
-func (c *client) update() error {
+func (c *client) update() (err error) {
 	w, p, inbox := c.world, c.player, &c.link.Client
+	var input unsafe.Pointer
+	if c.front != nil { // like a real one, it sees nothing that has come since the last Update
+		input = c.front.play()
+		if !c.present {
+			return nil
+		}
+	}
 	for c.work.Next() <= w.now {
 		c.work.Pop()()()
 	}
 	for packet := inbox.Take(w.now); packet != nil; packet = inbox.Take(w.now) {
 		p.Receive(c.clock.at(max(packet.At, c.thawed)), packet.Data)
 	}
-	input, err := c.input()
-	if err != nil {
-		return err
+	if c.front == nil {
+		input, err = c.input()
+		if err != nil {
+			return err
+		}
 	}
 	c.spare = catchUpRate / c.fps
 	if c.meter != nil {
@@ -181,8 +207,10 @@ func (c *client) update() error {
 	if w.hooks.Updated != nil {
 		w.hooks.Updated(c.seat, w.now, p, err)
 	}
-	for more := true; more; { // a game takes its events each frame
-		_, more = p.NextEvent()
+	for e, ok := p.NextEvent(); ok; e, ok = p.NextEvent() {
+		if c.front != nil {
+			c.front.pass(e)
+		}
 	}
 	if errors.Is(err, player.ErrInputFull) {
 		return nil

@@ -90,11 +90,7 @@ func (c *client) apply(f scenario.Fault) {
 			c.outage()
 		}
 	case scenario.Leave:
-		if c.player != nil && c.err == nil {
-			c.player.Leave()
-		}
-		c.present = false
-		c.kill()
+		c.leave()
 	case scenario.Corrupt:
 		c.corrupt(f.Field)
 	}

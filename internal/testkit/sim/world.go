@@ -13,6 +13,7 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/core/room"
+	"github.com/instep/instep/internal/play/session"
 	"github.com/instep/instep/internal/play/trace"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/state/rules"
@@ -36,6 +37,9 @@ type Hooks struct {
 	Player func(instep.Seat, *player.Config)
 	// Input gives a seat's *I, or nil, for each Update once it is playing.
 	Input func(seat instep.Seat, now time.Duration, p *player.Player) any
+	// FrontEnd is called as each process starts, a spectator's too. What it returns
+	// gives that process its inputs, in place of Input and the game's Bot.
+	FrontEnd func(session.Driver) Frame
 	// Updated follows each Update, with what that returned.
 	Updated func(seat instep.Seat, now time.Duration, p *player.Player, err error)
 	// Packet sees each packet as it is sent, and returns what to send; nil drops it.
