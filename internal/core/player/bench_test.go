@@ -124,7 +124,7 @@ func TestNoAllocationATickOnceWarm(t *testing.T) {
 	})
 }
 
-// One op is a tick of a referee and four players, with two pictures each.
+// One op is a tick of a simulating server and four players, with two pictures each.
 func BenchmarkTick(b *testing.B) {
 	for _, mode := range modes {
 		b.Run(mode.String(), func(b *testing.B) {

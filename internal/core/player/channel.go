@@ -3,12 +3,11 @@ package player
 import (
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
-	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/wire"
-	"github.com/instep/instep/internal/state/rules"
 )
 
 const (
@@ -19,98 +18,132 @@ const (
 	maxUnread   = 4 << 20 // bytes of the live stream; the server holds back the rest
 )
 
-// A connection is the link to the room, and any attempt at a new one.
-type connection struct {
-	conn     *link.Conn
-	welcomed bool // on conn
-	started  bool // conn has given a state to go on from
-	heard    time.Duration
-	flushed  time.Duration
-	urgent   bool // something is queued that should not wait for SendRate
+// An uplink is how the parts of a Player speak to the server.
+type uplink interface {
+	// tell queues a reliable message on the present connection, and returns where it ends in the stream.
+	tell(wire.Message) (end uint64)
+	// delivered reports whether the server has the stream up to end.
+	delivered(end uint64) bool
+	// replier returns a tell for later, which does nothing if the connection has changed by then.
+	replier() func(wire.Message)
+	// hurry makes the next packet go in this Update, whatever SendRate is.
+	hurry()
+}
 
-	dialer  *link.Dialer
+// A channel is the connection to the room, and any attempt at a new one.
+type channel struct {
+	key, sealed []byte
+	rand        io.Reader
+	send        func(link.Addr, []byte)
+
+	conn    *link.Conn
+	heard   time.Duration
+	flushed time.Duration
+	urgent  bool
+
+	dialer  *link.Dialer  // nil unless it is trying to connect
 	dialed  time.Duration // when the attempt began
 	helloAt time.Duration
 
+	sent, received     link.Traffic
+	maxPacket, dropped int
+
 	scratch link.Scratch
 	coder   wire.Coder
-	sendTo  func(link.Addr, []byte)
 }
 
-// Redial starts a new handshake at the next Update. The driver calls it when it
-// has changed the transport or the address.
-func (p *Player) Redial(now time.Duration) {
-	p.dialer, p.dialed, p.helloAt = link.NewDialer(now, p.Key, p.Sealed, p.Rand), now, now
+func (c *channel) init(now time.Duration, key, sealed []byte, rand io.Reader, send func([]byte)) {
+	c.key, c.sealed, c.rand, c.heard = key, sealed, rand, now
+	c.send = func(_ link.Addr, packet []byte) {
+		c.count(&c.sent, packet)
+		send(packet)
+	}
+	c.redial(now)
+}
+
+func (c *channel) count(t *link.Traffic, packet []byte) {
+	t.Packets++
+	t.Bytes += int64(len(packet))
+	c.maxPacket = max(c.maxPacket, len(packet))
+}
+
+func (c *channel) dialing() bool { return c.dialer != nil }
+
+// redial starts a new handshake. The old connection stays until that succeeds.
+func (c *channel) redial(now time.Duration) {
+	c.dialer, c.dialed, c.helloAt = link.NewDialer(now, c.key, c.sealed, c.rand), now, now
 }
 
 // hangUp drops the connection in favour of a new one.
-func (p *Player) hangUp() {
-	p.conn, p.welcomed, p.started = nil, false, false
-	p.Redial(p.now)
+func (c *channel) hangUp(now time.Duration) {
+	c.conn = nil
+	c.redial(now)
 }
 
-// Receive takes a packet and the time at which it arrived. A bad one is dropped and counted.
-func (p *Player) Receive(at time.Duration, packet []byte) {
-	if p.err != nil {
-		return
+// dial sends a hello if the connection is missing or silent, and it is time for one.
+func (c *channel) dial(now time.Duration) error {
+	if !c.dialing() && c.conn.Silence(now) > redialAfter {
+		c.redial(now)
 	}
-	p.now = at
-	p.stats.Received.Packets++
-	p.stats.Received.Bytes += int64(len(packet))
-	p.stats.MaxPacket = max(p.stats.MaxPacket, len(packet))
-	err := p.receive(packet)
-	switch err.(type) {
-	case link.Drop:
-		p.stats.Dropped++
-	default:
-		p.fail(err)
+	if !c.dialing() || now < c.helloAt {
+		return nil
 	}
-}
-
-func (p *Player) receive(packet []byte) (err error) {
-	defer rules.Catch(&err)
-	_, _, sealed := link.Route(packet)
-	switch {
-	case !sealed && p.dialer != nil:
-		return p.shake(packet)
-	case !sealed || p.conn == nil:
-		return link.Unknown
+	trying := now - c.dialed
+	if trying > giveUpAfter {
+		return fmt.Errorf("%w: the server has not answered for five minutes", ErrUnreachable)
 	}
-	arrival, err := p.conn.Open(&p.scratch, p.now, link.Addr{}, packet)
-	if err != nil {
-		return err
-	}
-	if p.started && p.now-p.heard > outage {
-		p.backInTouch()
-	}
-	p.heard, p.dialer = p.now, nil
-	if err := p.read(arrival); err != nil {
-		return err
-	}
-	if p.conn != nil && p.conn.AckDue() {
-		p.flush()
-	}
+	c.send(link.Addr{}, c.dialer.Hello())
+	c.helloAt = now + min(minBackoff+trying/16, maxBackoff)
 	return nil
 }
 
-// shake takes an answer to a hello.
-func (p *Player) shake(packet []byte) error {
-	conn, err := p.dialer.Receive(p.now, packet)
+// A packetKind says what a packet was to a channel.
+type packetKind uint8
+
+const (
+	ignoredPacket  packetKind = iota // dropped, or a step of the handshake
+	acceptedPacket                   // the end of a handshake: the connection is a new one
+	sealedPacket                     // one of the connection's
+)
+
+// receive takes in a packet. A bad one is dropped and counted; an error is final.
+func (c *channel) receive(now time.Duration, packet []byte) (kind packetKind, a link.Arrival, err error) {
+	c.count(&c.received, packet)
+	_, _, sealed := link.Route(packet)
+	switch {
+	case !sealed && c.dialing():
+		kind, err = c.handshake(now, packet)
+	case !sealed || c.conn == nil:
+		err = link.Unknown
+	default:
+		a, err = c.conn.Open(&c.scratch, now, link.Addr{}, packet)
+		if err == nil {
+			kind, c.heard, c.dialer = sealedPacket, now, nil
+		}
+	}
+	if _, drop := errors.AsType[link.Drop](err); drop {
+		c.dropped++
+		err = nil
+	}
+	return kind, a, err
+}
+
+// handshake takes an answer to a hello.
+func (c *channel) handshake(now time.Duration, packet []byte) (packetKind, error) {
+	conn, err := c.dialer.Receive(now, packet)
 	if why, ok := errors.AsType[link.Refusal](err); ok {
-		return refused(why)
+		return ignoredPacket, refused(why)
 	} else if err != nil {
-		return err
+		return ignoredPacket, err
 	}
 	if conn == nil {
-		p.helloAt, p.dialed = p.now, p.now // at once, with the cookie
-		return nil
+		c.helloAt, c.dialed = now, now // at once, with the cookie
+		return ignoredPacket, nil
 	}
 	conn.RepeatUntilAcked = true
 	conn.Live.In.Limit, conn.Control.In.Limit = maxUnread, wire.MaxMessage
-	p.conn, p.dialer, p.welcomed, p.started, p.heard = conn, nil, false, false, p.now
-	p.clocks.sync, p.inputs.stream = clock.Sync{}, wire.InputStream{}
-	p.resume()
-	return nil
+	c.conn, c.dialer, c.heard = conn, nil, now
+	return acceptedPacket, nil
 }
 
 // refused returns the error for a refusal, or nil if it is worth trying again.
@@ -130,78 +163,59 @@ func refused(why link.Refusal) error {
 	return why
 }
 
-// talk sends what is due.
-func (p *Player) talk() {
-	c := p.conn
-	if p.dialer == nil && c.Silence(p.now) > redialAfter {
-		p.Redial(p.now)
-	}
-	if trying := p.now - p.dialed; p.dialer != nil && p.now >= p.helloAt {
-		if trying > giveUpAfter {
-			p.fail(fmt.Errorf("%w: the server has not answered for five minutes", ErrUnreachable))
-			return
+func (c *channel) tell(m wire.Message) (end uint64) {
+	tape := c.conn.Control.Out.Tape()
+	tape.AppendMessage(c.coder.Encode(m))
+	return tape.End()
+}
+
+func (c *channel) delivered(end uint64) bool { return end <= c.conn.Control.Out.Acked() }
+
+func (c *channel) replier() func(wire.Message) {
+	asker := c.conn
+	return func(m wire.Message) {
+		if c.conn == asker {
+			c.tell(m)
 		}
-		p.send(p.dialer.Hello())
-		p.helloAt = p.now + min(minBackoff+trying/16, maxBackoff)
 	}
-	if c == nil {
+}
+
+func (c *channel) hurry() { c.urgent = true }
+
+// sendOnce puts a message, unless it is nil, in the next packet only.
+func (c *channel) sendOnce(m wire.Message) {
+	if m != nil {
+		c.conn.Datagram(c.coder.Encode(m))
+	}
+}
+
+// due reports whether a packet should go now. Inputs alone wait until batch has passed since the last.
+func (c *channel) due(now, batch time.Duration) bool {
+	batching := batch > 0 && now-c.flushed < batch
+	return c.urgent || c.conn.Due(now) || !batching && c.conn.Pending(now)
+}
+
+func (c *channel) flush(now time.Duration) {
+	c.conn.Flush(&c.scratch, now, c.send)
+	c.flushed, c.urgent = now, false
+}
+
+// sayGoodbye tells the room that the player is gone. The client does not stay to
+// send that again, so on a link that loses packets it goes several times.
+func (c *channel) sayGoodbye(now time.Duration) {
+	if c.conn == nil {
 		return
 	}
-	if p.welcomed {
-		p.post()
-		p.postWish()
-	}
-	batching := p.SendRate > 0 && p.now-p.flushed < time.Second/time.Duration(p.SendRate)-p.clocks.frame/2
-	if p.urgent || c.Due(p.now) || !batching && c.Pending(p.now) {
-		p.flush()
-	}
-}
-
-func (p *Player) flush() {
-	if p.now-p.audit.sentAt >= sumsEvery {
-		p.sendSums()
-	}
-	if s, ok := p.follower.(*states); ok && p.started {
-		p.conn.Datagram(p.coder.Encode(&s.got))
-	}
-	if p.sendTo == nil {
-		p.sendTo = func(_ link.Addr, packet []byte) { p.send(packet) }
-	}
-	p.conn.Flush(&p.scratch, p.now, p.sendTo)
-	p.flushed, p.urgent = p.now, false
-}
-
-func (p *Player) send(packet []byte) {
-	p.stats.Sent.Packets++
-	p.stats.Sent.Bytes += int64(len(packet))
-	p.stats.MaxPacket = max(p.stats.MaxPacket, len(packet))
-	p.Send(packet)
-}
-
-// tell queues a reliable message on the present connection.
-func (p *Player) tell(m wire.Message) {
-	p.conn.Control.Out.Tape().AppendMessage(p.coder.Encode(m))
-}
-
-// Leave quits the match.
-func (p *Player) Leave() {
-	if p.err == nil {
-		p.goodbye(ErrLeft)
-	}
-}
-
-// goodbye tells the room that the player is gone. Nobody stays to send it again,
-// so on a link that loses packets it goes several times.
-func (p *Player) goodbye(why error) {
-	p.fail(why)
-	if p.conn == nil {
-		return
-	}
-	p.tell(&wire.Leave{})
-	copies := 1 + min(int(p.conn.Loss*100), 3)
-	p.conn.Flush(&p.scratch, p.now, func(_ link.Addr, packet []byte) {
+	c.tell(&wire.Leave{})
+	copies := 1 + min(int(c.conn.Loss*100), 3)
+	c.conn.Flush(&c.scratch, now, func(to link.Addr, packet []byte) {
 		for range copies {
-			p.send(packet)
+			c.send(to, packet)
 		}
 	})
+}
+
+func (c *channel) addStats(s *Stats) {
+	s.Sent, s.Received, s.MaxPacket = c.sent, c.received, c.maxPacket
+	s.Dropped += c.dropped
 }

@@ -1,9 +1,9 @@
 package player
 
 import (
-	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/base/ring"
@@ -24,34 +24,29 @@ type Message struct {
 // chat carries messages across connections, so that none is lost or doubled.
 type chat struct {
 	allowance link.Bucket
-	outbox    []letter // not known to have arrived
-	said      uint32   // the last serial given out
+	outbox    []outgoing // not known to have arrived
+	said      uint32     // the last serial given out
 	heard     uint32
 	inbox     ring.Deque[Message]
 }
 
-type letter struct {
+type outgoing struct {
 	wire.Chat        // its Serial is 0 until it is posted
 	end       uint64 // its place in the control stream
 }
 
-// Say queues a message for some seats; none means all the others.
-func (p *Player) Say(data []byte, to []instep.Seat) error {
-	c := &p.chat
+// say queues a message for some seats; none means all the others.
+func (c *chat) say(now time.Duration, data []byte, to []instep.Seat) error {
 	c.allowance.Rate, c.allowance.Burst = wire.ChatRate, wire.ChatBurst
 	switch {
-	case p.err != nil:
-		return p.err
-	case p.rate > 0 && p.spectating():
-		return errors.New("a spectator cannot send messages")
 	case len(data) > wire.MaxChat:
 		return fmt.Errorf("the message has %d bytes: it may have at most %d", len(data), wire.MaxChat)
 	case len(to) > match.MaxSeats:
 		return fmt.Errorf("the message names %d seats: a match has at most %d", len(to), match.MaxSeats)
-	case len(c.outbox) == 2*wire.ChatBurst || !c.allowance.Take(p.now, 1):
+	case len(c.outbox) == 2*wire.ChatBurst || !c.allowance.Take(now, 1):
 		return fmt.Errorf("too many messages: send at most %d a second, and wait while the link is down", wire.ChatRate)
 	}
-	l := letter{Chat: wire.Chat{Data: slices.Clone(data)}}
+	l := outgoing{Chat: wire.Chat{Data: slices.Clone(data)}}
 	for _, seat := range to {
 		l.Seats = append(l.Seats, byte(seat))
 	}
@@ -59,9 +54,9 @@ func (p *Player) Say(data []byte, to []instep.Seat) error {
 	return nil
 }
 
-// NextMessage takes the oldest unread message.
-func (p *Player) NextMessage() (m Message, ok bool) {
-	if q := &p.chat.inbox; q.Len() > 0 {
+// next takes the oldest unread message.
+func (c *chat) next() (m Message, ok bool) {
+	if q := &c.inbox; q.Len() > 0 {
 		m, ok = *q.At(0), true
 		q.Drop(1)
 	}
@@ -69,22 +64,20 @@ func (p *Player) NextMessage() (m Message, ok bool) {
 }
 
 // post hands new messages to the connection, and forgets those that have arrived.
-func (p *Player) post() {
-	c, out := &p.chat, &p.conn.Control.Out
-	c.outbox = slices.DeleteFunc(c.outbox, func(l letter) bool { return l.Serial != 0 && l.end <= out.Acked() })
+func (c *chat) post(server uplink) {
+	c.outbox = slices.DeleteFunc(c.outbox, func(l outgoing) bool { return l.Serial != 0 && server.delivered(l.end) })
 	for i := range c.outbox {
 		if l := &c.outbox[i]; l.Serial == 0 {
 			c.said++
 			l.Serial = c.said
-			p.tell(&l.Chat)
-			l.end = out.Tape().End()
+			l.end = server.tell(&l.Chat)
 		}
 	}
 }
 
 // restart makes ready to post again all that came after the server's last serial.
 func (c *chat) restart(said uint32) {
-	c.said, c.outbox = said, slices.DeleteFunc(c.outbox, func(l letter) bool { return l.Serial != 0 && l.Serial <= said })
+	c.said, c.outbox = said, slices.DeleteFunc(c.outbox, func(l outgoing) bool { return l.Serial != 0 && l.Serial <= said })
 	for i := range c.outbox {
 		c.outbox[i].Serial = 0
 	}

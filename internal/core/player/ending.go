@@ -9,20 +9,15 @@ import (
 	"github.com/instep/instep/internal/protocol/wire"
 )
 
-// lastWord is how long a client that has played to the end waits for a repair, or
+// endTimeout is how long a client that has played to the end waits for a repair, or
 // for a silent server to say how the match ended.
-const lastWord = 5 * time.Second
-
-type ending struct {
-	outcome *match.Outcome
-	at      time.Duration
-}
+const endTimeout = 5 * time.Second
 
 func (p *Player) takeOutcome(m *wire.Over) {
-	o := &match.Outcome{Ending: m.Ending, Tick: m.Tick, Hash: m.Hash, Result: slices.Clone(m.Result), Reason: m.Reason}
-	p.ending = (ending{outcome: o, at: p.now})
-	if o.Ending == match.Finished || o.Ending == match.Disputed {
-		p.welcome.Length = o.Tick
+	p.outcome = &match.Outcome{Ending: m.Ending, Tick: m.Tick, Hash: m.Hash, Result: slices.Clone(m.Result), Reason: m.Reason}
+	p.outcomeAt = p.now
+	if m.Ending == match.Finished || m.Ending == match.Disputed {
+		p.match.Length = m.Tick
 	} else {
 		p.finish()
 	}
@@ -33,17 +28,26 @@ func (p *Player) watchEnding() {
 	if p.follower == nil {
 		return
 	}
-	reached, agrees := p.follower.finished(p.ending.outcome)
-	switch {
+	reached, agrees := p.follower.finished(p.outcome)
+	switch c := &p.channel; {
 	case !reached:
-	case agrees && p.picture.shown.others >= p.rate.At(p.follower.edge()),
-		p.ending.outcome != nil && p.now-p.ending.at > lastWord,
-		p.now-p.heard > lastWord && p.dialer != nil && p.now-p.dialed > lastWord:
+	case agrees && p.picture.shown.others >= p.match.rate.At(p.follower.edge()),
+		p.outcome != nil && p.now-p.outcomeAt > endTimeout,
+		p.now-c.heard > endTimeout && c.dialing() && p.now-c.dialed > endTimeout:
 		p.finish()
 	}
 }
 
 func (p *Player) finish() {
 	p.events.cancel(math.MaxInt64)
-	p.goodbye(ErrMatchOver)
+	p.fail(ErrMatchOver)
+	p.channel.sayGoodbye(p.now)
+}
+
+// Leave quits the match.
+func (p *Player) Leave() {
+	if p.err == nil {
+		p.err = ErrLeft
+		p.channel.sayGoodbye(p.now)
+	}
 }

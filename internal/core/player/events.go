@@ -50,9 +50,9 @@ type openEvent struct {
 	orphan bool // its tick was rolled back, and it has not happened again
 }
 
-// NextEvent takes the oldest unread event.
-func (p *Player) NextEvent() (e Event, ok bool) {
-	if q := &p.events.queue; q.Len() > 0 {
+// next takes the oldest unread event.
+func (v *events) next() (e Event, ok bool) {
+	if q := &v.queue; q.Len() > 0 {
 		e, ok = *q.At(0), true
 		q.Drop(1)
 	}
@@ -100,6 +100,9 @@ func (v *events) rewind(tick instep.Tick) {
 	}
 	v.orphans = 0
 }
+
+// reopen lets the ticks after one become final again, after a server lost them.
+func (v *events) reopen(tick instep.Tick) { v.final = min(v.final, tick) }
 
 // predict takes the events of a tick that has just been simulated.
 func (v *events) predict(tick instep.Tick, list []instep.Event, drift instep.Tick) {

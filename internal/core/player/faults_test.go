@@ -206,14 +206,14 @@ func TestAByteBudgetLowersTheRateAndQueuesNothing(t *testing.T) {
 			}
 		},
 	})
-	// The budget is for states. Heartbeats, times and digests come on top.
+	// The budget is for states. Heartbeats, times and summaries come on top.
 	if down := finish(t, w).Seats[0].DownBytesPerS; down > 1.5*budget || views < 5*20 || views > 10*20 {
 		t.Errorf("%d views in 20 s, and %v bytes a second", views, down)
 	}
 }
 
 // Seat 1's build goes wrong in the very tick in which it, or else the match, ends.
-func TestARepairAlsoMendsWhetherTheGameHasEnded(t *testing.T) {
+func TestARepairAlsoCorrectsWhetherTheGameHasEnded(t *testing.T) {
 	const last = 200
 	build := func(end, wrong instep.Tick) instep.Game[ledger, command] {
 		g := ledgerGame

@@ -5,90 +5,108 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/wire"
+	"github.com/instep/instep/internal/state/schema"
 )
 
 const (
-	commandsFor = 10 // seconds of own inputs that are remembered
+	inputsKept = 10 // seconds of own inputs that are remembered
 	// tooLate is how far behind the match clock an input is still worth sending.
 	tooLate = 200 * time.Millisecond
 )
 
-// A command is the seat's own input for one tick. It never changes once sent.
-type command struct {
+// A sentInput is the seat's own input for one tick. It never changes once sent.
+type sentInput struct {
 	tick  instep.Tick
 	data  []byte
 	ahead time.Duration // of the match clock, when it was sampled
 }
 
-// inputs are the commands that the seat has issued.
+// inputs turns the samples of each frame into one input a tick, and remembers them.
 type inputs struct {
+	match    *matchInfo
+	onInput  func(instep.Tick, []byte) // may be nil
+	commands commands
 	next     instep.Tick
-	begun    bool
-	commands []command // by tick, wrapping
+	history  []sentInput // by tick, wrapping
 	stream   wire.InputStream
+	missed   int
 }
 
-// restart forgets the commands from next on, which a new connection says never came.
-func (in *inputs) restart(next instep.Tick, tickRate int) {
-	in.next = next
-	if in.commands == nil {
-		in.commands = make([]command, commandsFor*tickRate)
+// An inputTime is where the clocks are when inputs are issued.
+type inputTime struct {
+	now          time.Duration
+	match, clock time.Duration // the server's clock and the input clock
+	transit      time.Duration // how long an input may take to reach the server
+}
+
+func (in *inputs) init(plan *schema.InputPlan, m *matchInfo, onInput func(instep.Tick, []byte)) {
+	in.match, in.onInput = m, onInput
+	in.commands.init(plan)
+}
+
+// restart forgets the inputs that a new connection's Welcome says never came.
+func (in *inputs) restart() {
+	in.next, in.stream = in.match.Next, wire.InputStream{}
+	if in.history == nil {
+		in.history = make([]sentInput, inputsKept*in.match.Setup.TickRate)
 	}
-	for i := range in.commands {
-		if c := &in.commands[i]; c.tick >= next {
-			c.tick = 0
+	for i := range in.history {
+		if sent := &in.history[i]; sent.tick >= in.next {
+			sent.tick = 0
 		}
 	}
+	in.commands.restart(in.next, in.match.Chain)
 }
 
-func (in *inputs) slot(tick instep.Tick) *command {
-	return &in.commands[tick%instep.Tick(len(in.commands))]
+func (in *inputs) slot(tick instep.Tick) *sentInput {
+	return &in.history[tick%instep.Tick(len(in.history))]
 }
 
-// at returns the command for a tick, or nil.
-func (in *inputs) at(tick instep.Tick) *command {
-	if tick <= 0 || in.commands == nil || in.slot(tick).tick != tick {
+// at returns the input for a tick, or nil.
+func (in *inputs) at(tick instep.Tick) *sentInput {
+	if tick <= 0 || in.history == nil || in.slot(tick).tick != tick {
 		return nil
 	}
 	return in.slot(tick)
 }
 
-// issue sends a command for each tick that the input clock has come to.
-func (p *Player) issue(input unsafe.Pointer) {
-	in := &p.inputs
-	if !p.timed() || !p.clocks.placed || !p.ready || p.ending.outcome != nil {
-		return
+// take queues a sample's presses and orders, and reports false if there is no room for them.
+func (in *inputs) take(now time.Duration, sample unsafe.Pointer) bool {
+	return in.commands.take(now, sample)
+}
+
+// issue writes an input for each tick that the input clock has come to, and reports
+// whether any has a command. edge is the newest tick that the server has told of.
+func (in *inputs) issue(out *link.Tape, sample unsafe.Pointer, t inputTime, edge instep.Tick) (urgent bool) {
+	rate := in.match.rate
+	last := in.match.within(rate.Floor(t.clock) + 1)
+	if in.match.Mode != instep.Lockstep {
+		in.next = max(in.next, min(rate.Floor(t.match-tooLate), last))
 	}
-	// A newcomer first catches up, so that it does not join blind.
-	in.begun = in.begun || p.rate.At(p.behind()) <= time.Second
-	if !in.begun {
-		return
+	if in.match.Mode != instep.StateSync {
+		in.next = max(in.next, edge+1)
 	}
-	now, last := p.matchTime(), p.within(p.rate.Floor(p.clocks.input)+1)
-	if p.welcome.Mode != instep.Lockstep {
-		in.next = max(in.next, min(p.rate.Floor(now-tooLate), last))
-	}
-	if p.welcome.Mode != instep.StateSync {
-		in.next = max(in.next, p.follower.edge()+1)
-	}
-	for in.next = max(in.next, last-p.rate.Ceil(wire.MaxAhead), 1); in.next <= last; in.next++ {
-		c := in.slot(in.next)
-		c.tick, c.ahead = in.next, p.rate.At(in.next)-now
+	for in.next = max(in.next, last-rate.Ceil(wire.MaxAhead), 1); in.next <= last; in.next++ {
+		sent := in.slot(in.next)
+		sent.tick, sent.ahead = in.next, rate.At(in.next)-t.match
 		// Of a burst, only the ticks that can be on time carry presses and orders.
-		record, acted := p.acts.fill(c, input, c.tick == last || c.ahead >= p.transit(), p.now-max(pressLife, p.rate.At(2)))
-		in.stream.Write(p.conn.Live.Out.Tape(), record)
-		p.urgent = p.urgent || acted
-		if p.OnInput != nil {
-			p.OnInput(c.tick, c.data)
+		timely := sent.tick == last || sent.ahead >= t.transit
+		record, carries := in.commands.fill(sent, sample, timely, t.now-max(pressLife, rate.At(2)))
+		in.stream.Write(out, record)
+		urgent = urgent || carries
+		if in.onInput != nil {
+			in.onInput(sent.tick, sent.data)
 		}
 	}
+	return urgent
 }
 
 // settle notes whether the seat's own input counted at a tick that is final.
-func (p *Player) settle(tick instep.Tick, landed bool) {
-	if !landed && p.inputs.at(tick) != nil {
-		p.stats.InputsMissed++
+func (in *inputs) settle(tick instep.Tick, landed bool) {
+	if !landed && in.at(tick) != nil {
+		in.missed++
 	}
-	p.acts.settle(tick, landed)
+	in.commands.settle(tick, landed)
 }

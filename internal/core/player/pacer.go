@@ -6,7 +6,6 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
-	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
 )
 
@@ -24,27 +23,44 @@ const (
 // An instant is what a picture shows, in match time. The two differ only in StateSync.
 type instant struct{ own, others time.Duration }
 
-// clocks are a client's two places in match time. The input clock runs ahead of
+// A pacer keeps a client's two places in match time. The input clock runs ahead of
 // the server's by enough for inputs to arrive in time. The playout runs behind it
 // by enough for the server's data to arrive in time.
-type clocks struct {
+type pacer struct {
+	match    *matchInfo
+	options  Options
+	link     *link.Quality // of the latest connection
+	measured link.Quality  // the last that had a round trip, for Stats
+
 	sync    clock.Sync
 	updated time.Duration
 	frame   time.Duration // the usual time between Updates
 	elapsed time.Duration // the last one
 	calmAt  time.Duration // arrivals before this are the backlog of an outage
 
-	input   time.Duration
-	placed  bool // input has been set on this connection
-	transit clock.Peak
-	trusted instep.Tick   // the first input that was not held up by an outage
-	slowest time.Duration // of the seats' round trips, in Lockstep
+	input    time.Duration
+	placed   bool // input has been set on this connection
+	lead     time.Duration
+	transits clock.Peak
+	trusted  instep.Tick   // the first input that was not held up by an outage
+	slowest  time.Duration // of the seats' round trips, in Lockstep
 
 	playout clock.Playout
+	buffer  time.Duration
 	edge    instep.Tick // the newest tick that had come at the last look
 }
 
-func (c *clocks) tick(now time.Duration) (elapsed time.Duration) {
+// progress is what a pacer needs to know of the rest of a Player, in each Update.
+type progress struct {
+	edge    instep.Tick // the newest tick that the server has told of
+	shown   instant
+	timed   bool // the match has started and its time is known
+	decided bool // the outcome is known
+	quiet   bool // the server has been silent for long
+}
+
+// tick begins an Update.
+func (c *pacer) tick(now time.Duration) (elapsed time.Duration) {
 	c.elapsed, c.updated = now-c.updated, now
 	if c.frame == 0 {
 		c.frame = min(c.elapsed, longFrame)
@@ -53,137 +69,141 @@ func (c *clocks) tick(now time.Duration) (elapsed time.Duration) {
 	return c.elapsed
 }
 
-// timed reports whether the match has started and its time is known.
-func (p *Player) timed() bool { return p.started && p.clocks.sync.Known() }
+// restart makes ready for a new connection.
+func (c *pacer) restart(q *link.Quality) { c.link, c.sync = q, clock.Sync{} }
 
-func (p *Player) matchTime() time.Duration { return p.clocks.sync.Match(p.now, p.conn.RTT) }
+// rewind lets the playout go back to a tick.
+func (c *pacer) rewind(tick instep.Tick) { c.playout, c.edge = clock.Playout{}, tick }
 
-func (p *Player) takeTiming(m *wire.Timing, rtt time.Duration) {
-	c := &p.clocks
+// ignoreBacklog keeps the backlog that follows an outage out of the clocks' margins.
+func (c *pacer) ignoreBacklog(now time.Duration, nextInput instep.Tick) {
+	c.trusted, c.calmAt = nextInput, now+c.link.RTT+outage
+}
+
+func (c *pacer) matchTime(now time.Duration) time.Duration { return c.sync.Match(now, c.link.RTT) }
+
+func (c *pacer) inputTime(now time.Duration) inputTime {
+	return inputTime{now: now, match: c.matchTime(now), clock: c.input, transit: c.transit()}
+}
+
+// observe takes a Timing, the round trip that its packet closed (or 0), and the input that it names (or nil).
+func (c *pacer) observe(now, rtt time.Duration, m *wire.Timing, sent *sentInput) {
 	if rtt == 0 && !c.sync.Known() {
-		rtt = p.conn.RTT
+		rtt = c.link.RTT
 	}
-	c.sync.Observe(p.now, rtt, m.Reading)
-	c.slowest, p.audit.checked = m.Slowest, max(p.audit.checked, m.Checked)
-	if sent := p.inputs.at(m.Input); sent != nil && m.Input >= c.trusted {
-		c.transit.Add(p.now, min(sent.ahead-m.Early, p.transit()+maxRise))
+	c.sync.Observe(now, rtt, m.Reading)
+	c.slowest = m.Slowest
+	if sent != nil && m.Input >= c.trusted {
+		c.transits.Add(now, min(sent.ahead-m.Early, c.transit()+maxRise))
 	}
-}
-
-// backInTouch notes that a connection works again after an outage.
-func (p *Player) backInTouch() {
-	p.stats.RecoveredFrom = match.FromLog
-	if p.welcome.Mode == instep.StateSync {
-		p.stats.RecoveredFrom = match.FromServer
-	}
-	p.settleDown()
-}
-
-// settleDown keeps the backlog that follows an outage out of the clocks' margins.
-func (p *Player) settleDown() {
-	p.clocks.trusted, p.clocks.calmAt = p.inputs.next, p.now+p.conn.RTT+outage
 }
 
 // arrived lets the playout learn from how late new data has come.
-func (p *Player) arrived() {
-	c, edge := &p.clocks, p.follower.edge()
-	if edge > c.edge && p.timed() && p.now >= c.calmAt {
-		now := p.matchTime()
-		c.playout.Arrived(p.now, now, max(p.rate.At(c.edge), now-p.lateness()-maxRise))
+func (c *pacer) arrived(now time.Duration, edge instep.Tick) {
+	if edge > c.edge && c.sync.Known() && now >= c.calmAt {
+		match := c.matchTime(now)
+		c.playout.Arrived(now, match, max(c.match.rate.At(c.edge), match-c.lateness()-maxRise))
 	}
 	c.edge = edge
 }
 
 // transit returns how long an input may take to reach the server.
-func (p *Player) transit() time.Duration {
-	return p.clocks.transit.Get(p.conn.RTT*3/4 + min(p.rate.At(2), 100*time.Millisecond))
+func (c *pacer) transit() time.Duration {
+	return c.transits.Get(c.link.RTT*3/4 + min(c.match.rate.At(2), 100*time.Millisecond))
 }
 
 // lateness returns how far the newest data may lag the match clock.
-func (p *Player) lateness() time.Duration {
-	return p.clocks.playout.Delay(p.conn.RTT*3/4 + p.interval() + min(p.interval(), 100*time.Millisecond))
+func (c *pacer) lateness() time.Duration {
+	return c.playout.Delay(c.link.RTT*3/4 + c.interval() + min(c.interval(), 100*time.Millisecond))
 }
 
 // interval returns the time between the server's reports.
-func (p *Player) interval() time.Duration {
-	if p.welcome.Mode == instep.StateSync {
-		return p.rate.At(instep.Tick((int(p.rate) + p.welcome.StateRate - 1) / p.welcome.StateRate))
+func (c *pacer) interval() time.Duration {
+	m := c.match
+	if m.Mode == instep.StateSync {
+		return m.rate.At(instep.Tick((int(m.rate) + m.StateRate - 1) / m.StateRate))
 	}
-	return p.rate.At(1)
+	return m.rate.At(1)
 }
 
 // margin returns the time to spare that a deadline gets beyond the worst delay seen.
-// Missing one that would stall the picture is worth more of it.
-func (p *Player) margin(stalls bool) time.Duration {
-	margin := 4*time.Millisecond + p.conn.Jitter/2
-	if stalls && p.conn.Loss > link.Lossy {
-		margin += min(p.rate.At(1), link.RepeatAfter) // for one more loss in a row
+// A deadline that stalls the picture when it is missed gets more.
+func (c *pacer) margin(stalls bool) time.Duration {
+	margin := 4*time.Millisecond + c.link.Jitter/2
+	if stalls && c.link.Loss > link.Lossy {
+		margin += min(c.match.rate.At(1), link.RepeatAfter) // for one more loss in a row
 	}
 	return margin
 }
 
-// lead returns how far the input clock should run ahead of the server's. A
+// wantedLead returns how far the input clock should run ahead of the server's. A
 // tick's input is sampled when that clock passes the tick before.
-func (p *Player) lead() time.Duration {
-	lead := p.transit() + p.margin(p.welcome.Mode == instep.Lockstep) + p.clocks.frame
-	if p.welcome.Mode == instep.Lockstep {
-		lead += max(0, p.clocks.slowest-p.conn.RTT) // so that all seats have one input delay
+func (c *pacer) wantedLead() time.Duration {
+	m := c.match
+	lead := c.transit() + c.margin(m.Mode == instep.Lockstep) + c.frame
+	if m.Mode == instep.Lockstep {
+		lead += max(0, c.slowest-c.link.RTT) // so that all seats have one input delay
 	}
-	if !p.predicts() {
-		lead = max(lead, p.rate.At(instep.Tick(p.InputDelay)))
+	if !m.predicts() {
+		lead = max(lead, m.rate.At(instep.Tick(c.options.InputDelay)))
 	}
-	return min(max(lead, time.Millisecond), wire.MaxAhead*7/8) - p.rate.At(1)
+	return min(max(lead, time.Millisecond), wire.MaxAhead*7/8) - m.rate.At(1)
 }
 
 // steer moves both clocks on, and returns the time that the picture should show.
-func (p *Player) steer(elapsed time.Duration) instant {
-	c, edge := &p.clocks, p.rate.At(p.follower.edge())
-	if p.welcome.Mode == instep.StateSync && !p.atEnd() {
+func (c *pacer) steer(now time.Duration, p progress) instant {
+	m := c.match
+	edge, atEnd := m.rate.At(p.edge), m.endsBy(p.edge)
+	if m.Mode == instep.StateSync && !atEnd {
 		edge += maxReckon
 	}
 	switch {
-	case p.atEnd() && (p.ending.outcome != nil || !p.timed()):
-		c.playout.Advance(elapsed, edge, edge, 0)
-	case p.timed():
-		now, margin := p.matchTime(), p.margin(!p.predicts())
-		p.stats.Buffer = p.lateness() + margin
-		if p.InterpDelay > 0 && p.welcome.Mode == instep.StateSync {
-			p.stats.Buffer = p.conn.RTT/2 + p.InterpDelay
+	case atEnd && (p.decided || !p.timed):
+		c.playout.Advance(c.elapsed, edge, edge, 0)
+	case p.timed:
+		margin := c.margin(!m.predicts())
+		c.buffer = c.lateness() + margin
+		if c.options.InterpDelay > 0 && m.Mode == instep.StateSync {
+			c.buffer = c.link.RTT/2 + c.options.InterpDelay
 		}
-		c.playout.Advance(elapsed, now-p.stats.Buffer, edge, margin*3/4)
+		c.playout.Advance(c.elapsed, c.matchTime(now)-c.buffer, edge, margin*3/4)
 	}
-	if p.timed() && !p.spectating() {
-		p.steerInput(elapsed)
+	if p.timed && !m.spectating() {
+		c.steerInput(now, p)
 	}
 	want := instant{own: c.playout.At, others: c.playout.At}
-	if p.predicts() && c.placed {
-		want.own = min(c.input-p.rate.At(instep.Tick(p.InputDelay)), want.own+p.welcome.MaxPrediction)
+	if m.predicts() && c.placed {
+		want.own = min(c.input-m.rate.At(instep.Tick(c.options.InputDelay)), want.own+m.MaxPrediction)
 	}
-	want.own, want.others = max(want.own, p.picture.shown.own), max(want.others, p.picture.shown.others)
-	return want
+	return instant{own: max(want.own, p.shown.own), others: max(want.others, p.shown.others)}
 }
 
-// atEnd reports whether the match's last tick has come.
-func (p *Player) atEnd() bool { return p.welcome.Length > 0 && p.follower.edge() >= p.welcome.Length }
-
-func (p *Player) steerInput(elapsed time.Duration) {
-	c := &p.clocks
-	p.stats.Lead = p.lead()
-	now, halted := p.matchTime(), !c.sync.Running() || p.conn.Quiet(p.now)
-	if most := p.rate.At(p.follower.edge()) + p.lateness() + maxRise; p.welcome.Mode == instep.Lockstep && now > most {
-		now, halted = most, true // the match is probably waiting for this seat
+func (c *pacer) steerInput(now time.Duration, p progress) {
+	m := c.match
+	c.lead = c.wantedLead()
+	match, halted := c.matchTime(now), !c.sync.Running() || p.quiet
+	if most := m.rate.At(p.edge) + c.lateness() + maxRise; m.Mode == instep.Lockstep && match > most {
+		match, halted = most, true // the match is probably waiting for this seat
 	}
-	target := now + p.stats.Lead
+	target := match + c.lead
 	leap := 50 * time.Millisecond
-	if p.predicts() {
+	if m.predicts() {
 		leap = 250 * time.Millisecond // this clock is the picture's too
 	}
-	switch next := clock.Steer(c.input, elapsed, target, leap); {
+	switch next := clock.Steer(c.input, c.elapsed, target, leap); {
 	case !c.placed:
 		c.input, c.placed = target, true
-	case halted || elapsed > longFrame:
+	case halted || c.elapsed > longFrame:
 		c.input = max(c.input, min(next, target))
 	default:
 		c.input = next
 	}
+}
+
+func (c *pacer) addStats(s *Stats) {
+	s.Lead, s.Buffer = c.lead, c.buffer
+	if c.link != nil && c.link.RTT > 0 {
+		c.measured = *c.link
+	}
+	s.RTT, s.Jitter, s.Loss = c.measured.RTT, c.measured.Jitter, c.measured.Loss
 }

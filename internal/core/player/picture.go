@@ -3,19 +3,34 @@ package player
 import (
 	"time"
 
+	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/timeline"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/state/view"
 )
 
+// A scene is the states that a picture is made of.
+type scene interface {
+	// draw makes a raw picture, and reports false if that time is not held.
+	draw(dst *schema.State, at instant) bool
+	predicted() (*schema.State, instep.Tick)
+}
+
 // A picture is what View shows. It costs nothing until View is called.
 type picture struct {
+	plan   *schema.Plan
+	match  *matchInfo
+	noFade bool
+
 	shown     instant
 	corrected bool // the states under the last picture have changed
-	stalled   bool
 
-	blender    *view.Blender
+	standing bool // the last Update did not move it on
+	stalls   int
+	stalled  time.Duration
+
+	mixer      *view.Blender // see blender
 	fader      *view.Fader
 	raw, faded *schema.State
 	fresh      bool    // faded is of the last Update
@@ -32,89 +47,73 @@ func (v *picture) oldest(now time.Duration) instant {
 	return v.shown
 }
 
-func (p *Player) blender() *view.Blender {
-	if v, plan := &p.picture, p.Rules.State; v.blender == nil {
-		v.blender, v.raw, v.faded = view.New(plan), plan.New(), plan.New()
-		v.fader = v.blender.NewFader()
+// blender returns the picture's blender. The first call makes all that drawing needs.
+func (v *picture) blender() *view.Blender {
+	if v.mixer == nil {
+		v.mixer, v.raw, v.faded = view.New(v.plan), v.plan.New(), v.plan.New()
+		v.fader = v.mixer.NewFader()
 	}
-	return p.picture.blender
+	return v.mixer
 }
 
 // blend draws a timeline at a time, and reports false if that is not held.
-func (p *Player) blend(dst *schema.State, line *timeline.Timeline, at time.Duration) bool {
-	tick := p.rate.Floor(at)
+func (v *picture) blend(dst *schema.State, line *timeline.Timeline, at time.Duration) bool {
+	tick := v.match.rate.Floor(at)
 	from, to := line.At(tick), line.At(tick+1)
 	if from == nil {
 		return false
 	} else if to == nil {
 		to = from
 	}
-	p.blender().Blend(dst, from.State, to.State, p.rate.Ticks(at)-float64(tick))
+	v.blender().Blend(dst, from.State, to.State, v.match.rate.Ticks(at)-float64(tick))
 	return true
 }
 
 // show moves the picture on. If the past has changed, it draws the last picture
 // again: the difference is the correction that is to fade.
-func (p *Player) show(at instant, elapsed time.Duration) {
-	v := &p.picture
-	if v.fading && (p.now-v.drawnAt > longFrame || v.corrected && !p.follower.draw(v.faded, v.drawn)) {
+func (v *picture) show(s scene, f frame, at instant, paused bool) {
+	if v.fading && (f.now-v.drawnAt > longFrame || v.corrected && !s.draw(v.faded, v.drawn)) {
 		v.fading = false
 	} else if v.fading && v.corrected {
 		v.fader.Correct(v.raw, v.faded)
 		v.raw, v.faded = v.faded, v.raw
 	}
-	if elapsed > 0 {
-		stalled := at.others <= v.shown.others && at.others > 0 && !p.pause.On && p.rate.At(p.within(p.rate.Floor(at.others)+1)) > at.others
-		if stalled && !v.stalled {
-			p.stats.Stalls++
-		}
-		v.stalled = stalled
-		if stalled {
-			p.stats.Stalled += elapsed
-		}
+	if f.elapsed > 0 {
+		rate := v.match.rate
+		more := rate.At(v.match.within(rate.Floor(at.others)+1)) > at.others // the match goes on from here
+		v.countStall(at.others <= v.shown.others && at.others > 0 && more && !paused, f.elapsed)
 	}
 	v.shown, v.corrected, v.fresh = at, false, false
 }
 
-func (p *Player) rolledBack(depth int) {
-	s := &p.stats
-	s.Rollbacks, s.LastRollback, s.MaxRollback = s.Rollbacks+1, depth, max(s.MaxRollback, depth)
-	p.picture.corrected = true
+func (v *picture) countStall(standing bool, elapsed time.Duration) {
+	if standing && !v.standing {
+		v.stalls++
+	}
+	if standing {
+		v.stalled += elapsed
+	}
+	v.standing = standing
 }
 
-// View returns the picture of the last Update, or nil before the first state.
-func (p *Player) View() *schema.State {
-	if p.follower == nil {
+// paint makes faded the picture of the last Update, whose time was now.
+func (v *picture) paint(s scene, now time.Duration) (err error) {
+	if v.fresh {
 		return nil
 	}
-	if !p.picture.fresh {
-		p.fail(p.paint())
-	}
-	return p.picture.faded
-}
-
-func (p *Player) paint() (err error) {
 	defer rules.Catch(&err)
-	v := &p.picture
-	p.blender()
-	if !p.follower.draw(v.raw, v.shown) {
-		state, _ := p.follower.predicted()
-		p.Rules.State.Copy(v.raw, state)
+	v.blender()
+	if !s.draw(v.raw, v.shown) {
+		state, _ := s.predicted()
+		v.plan.Copy(v.raw, state)
 	}
-	p.Rules.State.Copy(v.faded, v.raw)
+	v.plan.Copy(v.faded, v.raw)
 	if !v.fading {
 		v.fader.Reset()
 	}
-	v.fader.Apply(v.faded, p.clocks.updated-v.drawnAt)
-	v.fresh, v.fading, v.drawn, v.drawnAt = true, !p.NoFade, v.shown, p.clocks.updated
+	v.fader.Apply(v.faded, now-v.drawnAt)
+	v.fresh, v.fading, v.drawn, v.drawnAt = true, !v.noFade, v.shown, now
 	return nil
 }
 
-// Shown returns the ticks at which View draws the seat's own part and the rest.
-// They differ only in StateSync.
-func (p *Player) Shown() (own, others float64) {
-	if p.follower == nil {
-		return 0, 0
-	}
-	return p.rate.Ticks(p.picture.shown.own), p.rate.Ticks(p.picture.shown.others)
-}
+func (v *picture) addStats(s *Stats) { s.Stalls, s.Stalled = v.stalls, v.stalled }

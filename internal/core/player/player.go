@@ -1,8 +1,20 @@
 // Package player is one seat, or one spectator, on a client: it connects, turns
-// sampled input into one command a tick, runs the game, and makes the picture.
+// the game's samples into one input a tick, runs the game, and makes the picture.
 //
 // A Player has no sockets, clocks or goroutines, and belongs to one goroutine.
 // Once a frame its driver passes in the packets that have come, then calls Update.
+//
+// A Player only coordinates. Its parts own the state, and none of them sees it:
+//
+//	channel    the connection, and any attempt at a new one
+//	pacer      the input clock and the playout
+//	inputs     the seat's own inputs, with their commands (presses and orders)
+//	follower   the game's states: from the log, or from StateSync's views
+//	picture    what is drawn
+//	events     the game's events, each handed over once
+//	audit      checksums and reports of a desync
+//	chat       messages to and from other seats
+//	pause      the match's pause, and this seat's request for one
 package player
 
 import (
@@ -12,7 +24,6 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
 	"github.com/instep/instep/internal/state/rules"
@@ -27,7 +38,7 @@ var (
 	ErrExpired     = errors.New("the ticket has expired: join again")
 	ErrUnreachable = errors.New("the match cannot be reached")
 	ErrLeft        = errors.New("the client has left the match")
-	ErrInputFull   = errors.New("too many orders and presses are waiting to land: give this input's again later")
+	ErrInputFull   = errors.New("too many orders and presses are waiting: call Update with them again later")
 )
 
 // Config is what a Player needs from its driver.
@@ -87,60 +98,51 @@ type Guesser interface {
 	Guess(dst []byte, seat instep.Seat, last []byte, age int) (guess []byte, ok bool)
 }
 
-// A follower keeps up with the match in the way of one mode.
-type follower interface {
-	start(*wire.Start) error
-	repair(*wire.Repair) error
-	// read takes in what has come on the live stream.
-	read() error
-	// edge returns the newest tick that the server has told of.
-	edge() instep.Tick
-	// run steps the game towards a time of the picture, and returns what can be shown.
-	run(want instant) instant
-	// draw makes a raw picture, and reports false if that time is not held.
-	draw(dst *schema.State, at instant) bool
-	confirmed() (*schema.State, instep.Tick)
-	predicted() (*schema.State, instep.Tick)
-	// finished reports whether it has reached the match's last tick, and agrees.
-	finished(*match.Outcome) (reached, agrees bool)
-}
-
 // A Player is one client's part in a match.
 type Player struct {
 	Config
-	now   time.Duration // of the call in progress
-	err   error
-	stats Stats
+	now time.Duration // of the call in progress
+	err error
 
-	connection
-	welcome  wire.Welcome // the latest; its TickRate is 0 before the first
-	rate     clock.Rate
+	match    matchInfo
+	channel  channel
+	pacer    pacer
+	inputs   inputs
 	follower follower // nil before the first state
-	restored *schema.State
+	picture  picture
+	events   events
+	audit    audit
+	chat     chat
+	pause    pause
 
-	clocks  clocks
-	inputs  inputs
-	acts    acts
-	events  events
-	picture picture
-	audit   audit
-	chat    chat
-	ending  ending
-
+	restored *savedState // from the disk, until the first state
+	epoch    uint32      // of the server, when it gave the state
+	welcomed bool        // on the present connection
+	started  bool        // the present connection has given a state to go on from
 	ready    bool
-	pause    wire.Pause  // as the server last told
-	wish     *wire.Pause // not known to have arrived
-	wishEnd  uint64      // its place in the control stream; 0 until it is posted
+	caughtUp bool // it has been near the match's time, and so may send inputs
 	disputed bool
+
+	outcome   *match.Outcome
+	outcomeAt time.Duration
+
+	reconnects    int
+	recoveredFrom match.Source
 }
 
 // New returns a player that starts to connect at its first Update.
 func New(now time.Duration, c Config) *Player {
 	p := &Player{Config: c, now: now, ready: !c.ManualReady}
-	p.welcome.Seat, p.clocks.updated, p.heard = instep.NoSeat, now, now
-	p.acts.start(c.Rules.Input)
-	p.restore()
-	p.Redial(now)
+	p.match.Seat = instep.NoSeat
+	p.channel.init(now, c.Key, c.Sealed, c.Rand, c.Send)
+	p.pacer = pacer{match: &p.match, options: c.Options, updated: now}
+	p.inputs.init(c.Rules.Input, &p.match, c.OnInput)
+	p.picture = picture{plan: c.Rules.State, match: &p.match, noFade: c.NoFade}
+	p.audit = audit{plan: c.Rules.State, match: &p.match, server: &p.channel}
+	p.restored = restore(c.Rules.State, c.Saved)
+	if p.restored != nil {
+		p.epoch = c.Saved.Epoch
+	}
 	return p
 }
 
@@ -149,11 +151,11 @@ func (p *Player) Update(now time.Duration, input unsafe.Pointer) error {
 	if p.err != nil {
 		return p.err
 	}
-	p.now = max(now, p.clocks.updated)
-	taken := p.spectating() && p.rate > 0 || input == nil || p.acts.take(p.now, input)
+	p.now = max(now, p.pacer.updated)
+	taken := p.match.known() && p.match.spectating() || input == nil || p.inputs.take(p.now, input)
 	p.fail(p.play(input))
 	if p.err == nil {
-		p.talk()
+		p.sendDue()
 		p.watchEnding()
 	}
 	if p.err == nil && !taken {
@@ -165,19 +167,65 @@ func (p *Player) Update(now time.Duration, input unsafe.Pointer) error {
 // play does all the work of an Update that can reach the game's code.
 func (p *Player) play(input unsafe.Pointer) (err error) {
 	defer rules.Catch(&err)
-	elapsed := p.clocks.tick(p.now)
+	elapsed := p.pacer.tick(p.now)
 	if p.follower == nil {
 		return nil
 	}
 	if p.started {
-		if err := p.follower.read(); err != nil {
+		if err := p.follower.read(&p.channel.conn.Live.In); err != nil {
 			return err
 		}
 	}
-	want := p.steer(elapsed)
+	want := p.pacer.steer(p.now, progress{
+		edge: p.follower.edge(), timed: p.timed(), decided: p.outcome != nil,
+		quiet: p.started && p.channel.conn.Quiet(p.now), shown: p.picture.shown,
+	})
 	p.issue(input)
-	p.show(p.follower.run(want), elapsed)
+	frame := frame{now: p.now, elapsed: elapsed, want: want, live: p.started}
+	p.picture.show(p.follower, frame, p.follower.run(frame), p.pause.current.On)
 	return nil
+}
+
+// issue sends the inputs that are due.
+func (p *Player) issue(input unsafe.Pointer) {
+	if !p.timed() || !p.pacer.placed || !p.ready || p.outcome != nil {
+		return
+	}
+	// A newcomer first catches up, so that it does not join blind.
+	p.caughtUp = p.caughtUp || p.match.rate.At(p.behind()) <= time.Second
+	if p.caughtUp && p.inputs.issue(p.channel.conn.Live.Out.Tape(), input, p.pacer.inputTime(p.now), p.follower.edge()) {
+		p.channel.hurry()
+	}
+}
+
+// sendDue sends what is due: a hello, or a packet on the connection.
+func (p *Player) sendDue() {
+	p.fail(p.channel.dial(p.now))
+	if p.err != nil || p.channel.conn == nil {
+		return
+	}
+	if p.welcomed {
+		p.chat.post(&p.channel)
+		p.pause.post(&p.channel)
+	}
+	var batch time.Duration
+	if p.SendRate > 0 {
+		batch = time.Second/time.Duration(p.SendRate) - p.pacer.frame/2
+	}
+	if p.channel.due(p.now, batch) {
+		p.flush()
+	}
+}
+
+func (p *Player) flush() {
+	if !p.started {
+		p.audit.discard()
+	}
+	p.audit.sendIfDue(p.now)
+	if p.started {
+		p.channel.sendOnce(p.follower.ack())
+	}
+	p.channel.flush(p.now)
 }
 
 // fail ends the player with its first error.
@@ -187,29 +235,21 @@ func (p *Player) fail(err error) {
 	}
 }
 
-func (p *Player) spectating() bool { return p.welcome.Seat == instep.NoSeat }
+// timed reports whether the match has started and its time is known.
+func (p *Player) timed() bool { return p.started && p.pacer.sync.Known() }
 
-// predicts reports whether the picture runs ahead of what the server has told.
-func (p *Player) predicts() bool {
-	return !p.spectating() && (p.welcome.Mode == instep.Rollback || p.welcome.Mode == instep.StateSync)
-}
-
-// within returns tick, or the match's last if that is earlier.
-func (p *Player) within(tick instep.Tick) instep.Tick {
-	if p.welcome.Length > 0 {
-		return min(tick, p.welcome.Length)
-	}
-	return tick
-}
+// Redial starts a new handshake at the next Update. The driver calls it when it
+// has changed the transport or the address.
+func (p *Player) Redial(now time.Duration) { p.channel.redial(now) }
 
 // Seat returns the player's seat: NoSeat for a spectator, and before the server has answered.
-func (p *Player) Seat() instep.Seat { return p.welcome.Seat }
+func (p *Player) Seat() instep.Seat { return p.match.Seat }
 
 // Setup returns the match's setup, once the server has answered.
-func (p *Player) Setup() instep.Setup { return p.welcome.Setup }
+func (p *Player) Setup() instep.Setup { return p.match.Setup }
 
 // Length returns the match's last tick, or 0 while that is not known.
-func (p *Player) Length() instep.Tick { return p.welcome.Length }
+func (p *Player) Length() instep.Tick { return p.match.Length }
 
 // Confirmed returns the newest final state, or in StateSync the newest view.
 func (p *Player) Confirmed() (*schema.State, instep.Tick) {
@@ -227,25 +267,52 @@ func (p *Player) Predicted() (*schema.State, instep.Tick) {
 	return p.follower.predicted()
 }
 
+// View returns the picture of the last Update, or nil before the first state.
+func (p *Player) View() *schema.State {
+	if p.follower == nil {
+		return nil
+	}
+	p.fail(p.picture.paint(p.follower, p.pacer.updated))
+	return p.picture.faded
+}
+
+// Shown returns the ticks at which View draws the seat's own part and the rest.
+// They differ only in StateSync.
+func (p *Player) Shown() (own, others float64) {
+	if p.follower == nil {
+		return 0, 0
+	}
+	return p.match.rate.Ticks(p.picture.shown.own), p.match.rate.Ticks(p.picture.shown.others)
+}
+
+// NextEvent takes the oldest unread event.
+func (p *Player) NextEvent() (e Event, ok bool) { return p.events.next() }
+
 // Ready says that the game has loaded.
 func (p *Player) Ready() {
 	if !p.ready && p.started {
-		p.tell(&wire.Ready{})
+		p.channel.tell(&wire.Ready{})
 	}
 	p.ready = true
 }
 
 // SetPaused asks for a pause, or for the end of this seat's.
-func (p *Player) SetPaused(on bool) { p.wish, p.wishEnd = &wire.Pause{On: on}, 0 }
+func (p *Player) SetPaused(on bool) { p.pause.request(on) }
 
-// postWish sends the last SetPaused on each connection, until one has delivered it.
-func (p *Player) postWish() {
-	switch out := &p.conn.Control.Out; {
-	case p.wish == nil:
-	case p.wishEnd == 0:
-		p.tell(p.wish)
-		p.wishEnd = out.Tape().End()
-	case p.wishEnd <= out.Acked():
-		p.wish = nil
+// Say queues a message for some seats; none means all the others.
+func (p *Player) Say(data []byte, to []instep.Seat) error {
+	switch {
+	case p.err != nil:
+		return p.err
+	case p.match.known() && p.match.spectating():
+		return errors.New("a spectator cannot send messages")
 	}
+	return p.chat.say(p.now, data, to)
 }
+
+// NextMessage takes the oldest unread message.
+func (p *Player) NextMessage() (m Message, ok bool) { return p.chat.next() }
+
+// Corrupt adds one to a field of the next final state that has it, to show or to
+// test how a desync is repaired.
+func (p *Player) Corrupt(field string) error { return p.audit.corruptNext(field) }

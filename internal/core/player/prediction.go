@@ -11,113 +11,123 @@ import (
 	"github.com/instep/instep/internal/state/schema"
 )
 
-// A prediction runs a StateSync client's own commands ahead of the server, on its
+// A prediction runs a StateSync client's own inputs ahead of the server, on its
 // filtered view and with zero for every other seat's input.
 type prediction struct {
-	line       *timeline.Timeline
-	part       *owned.Part
-	predicting bool
-	verified   instep.Tick // the newest view that has all the own inputs up to its tick
-	checked    instep.Tick // the last one that the prediction was held against
+	plan   *schema.Plan
+	match  *matchInfo
+	inputs *inputs
+	events *events
+
+	line    *timeline.Timeline
+	part    *owned.Part
+	running bool
+	checked instep.Tick // the last view that it was compared with
 
 	presence []instep.Presence
 	seated   instep.Tick // when the seat joined; 0 while it is empty
+
+	corrections int
+	rollbacks   rollbacks
 }
 
-func newPrediction(p *Player) prediction {
-	seats := p.welcome.Setup.Seats
+func newPrediction(r *rules.Rules, m *matchInfo, in *inputs, ev *events) prediction {
+	seats := m.Setup.Seats
 	return prediction{
-		line: timeline.New(p.Rules, seats, int(p.rate)), part: owned.New(p.Rules.State, uint8(p.welcome.Seat)),
+		plan: r.State, match: m, inputs: in, events: ev,
+		line: timeline.New(r, seats, int(m.rate)), part: owned.New(r.State, uint8(m.Seat)),
 		presence: make([]instep.Presence, seats),
 	}
 }
 
-// seat notes who is in the match after a digest's tick.
-func (s *states) seat(d *wire.Digest) {
-	if len(d.Presence) != len(s.presence) || s.spectating() {
+func (p *prediction) addStats(s *Stats) {
+	p.rollbacks.addStats(s)
+	s.Corrections = p.corrections
+}
+
+// takePresence notes who is in the match after a summary's tick.
+func (p *prediction) takePresence(summary *wire.Summary) {
+	if len(summary.Presence) != len(p.presence) || p.match.spectating() {
 		return
 	}
-	for i, b := range d.Presence {
-		s.presence[i] = instep.Presence(b)
-		switch s.presence[i] {
+	for i, b := range summary.Presence {
+		p.presence[i] = instep.Presence(b)
+		switch p.presence[i] {
 		case instep.Joined:
-			s.presence[i] = instep.Present
+			p.presence[i] = instep.Present
 		case instep.Left:
-			s.presence[i] = instep.Empty
+			p.presence[i] = instep.Empty
 		}
 	}
-	if s.presence[s.welcome.Seat] == instep.Empty {
-		s.seated = 0
-	} else if s.seated == 0 {
-		s.seated = d.Tick
+	if p.presence[p.match.Seat] == instep.Empty {
+		p.seated = 0
+	} else if p.seated == 0 {
+		p.seated = summary.Tick
 	}
 }
 
 // Entry is what the prediction takes a seat to do.
-func (s *states) Entry(tick instep.Tick, seat instep.Seat) rules.Entry {
-	if c := s.inputs.at(tick); c != nil && seat == s.welcome.Seat {
-		return rules.Entry{Presence: instep.Present, Input: c.data}
+func (p *prediction) Entry(tick instep.Tick, seat instep.Seat) rules.Entry {
+	if sent := p.inputs.at(tick); sent != nil && seat == p.match.Seat {
+		return rules.Entry{Presence: instep.Present, Input: sent.data}
 	}
-	return rules.Entry{Presence: s.presence[seat]}
+	return rules.Entry{Presence: p.presence[seat]}
 }
 
 // drift returns how far from its real tick an event may have been predicted. What
-// others own is as old in the prediction as the newest view.
-func (s *states) drift() instep.Tick {
-	if !s.predicting {
-		return s.rate.Ceil(eventDrift)
+// others own is as old in the prediction as the newest view, which is of tick edge.
+func (p *prediction) drift(edge instep.Tick) instep.Tick {
+	if !p.running {
+		return p.match.rate.Ceil(eventDrift)
 	}
-	return s.rate.Ceil(eventDrift) + max(0, s.line.Head()-s.edge())
+	return p.match.rate.Ceil(eventDrift) + max(0, p.line.Head()-edge)
 }
 
-// predict brings the prediction up to a time, and reports whether there is one.
-func (s *states) predict(want time.Duration) bool {
-	if s.seated == 0 || s.verified < s.seated || !s.part.Any() || s.last && s.picture.shown.others >= s.rate.At(s.edge()) {
-		s.picture.corrected = s.picture.corrected || s.predicting
-		s.predicting = false
-		return false
-	}
-	if truth := s.view(s.verified); truth != nil && (s.verified != s.checked || !s.predicting) {
-		s.check(s.verified, truth)
-	}
-	if !s.predicting {
-		return false
-	}
-	target := s.within(min(s.rate.Floor(want)+1, s.edge()+s.rate.Ceil(s.welcome.MaxPrediction)))
-	for s.line.Head() < target && s.line.Step(s) {
-		s.events.predict(s.line.Head(), s.line.At(s.line.Head()).Events, s.drift())
-	}
-	s.line.Forget(s.rate.Floor(s.picture.oldest(s.now).own), 0)
-	return true
+// possible reports whether the view of a tick has anything of the seat's to predict.
+func (p *prediction) possible(tick instep.Tick) bool {
+	return p.seated > 0 && tick >= p.seated && p.part.Any()
 }
 
-// check holds the prediction against the server's view of a tick. If the seat's
-// own part was right, nothing is simulated again.
-func (s *states) check(tick instep.Tick, truth *schema.State) {
-	guess, head := s.line.At(tick), s.line.Head()
-	known := s.predicting && guess != nil
-	right := known && s.part.Same(guess.State, truth)
-	s.checked = tick
+// advance steps up to a time, but no further than MaxPrediction beyond the newest view.
+func (p *prediction) advance(want time.Duration, edge instep.Tick) {
+	rate := p.match.rate
+	target := p.match.within(min(rate.Floor(want)+1, edge+rate.Ceil(p.match.MaxPrediction)))
+	for p.line.Head() < target && p.line.Step(p) {
+		p.events.predict(p.line.Head(), p.line.At(p.line.Head()).Events, p.drift(edge))
+	}
+}
+
+// check compares the prediction with the server's view of a tick, and reports whether
+// it had to start again from that view. It goes on if the seat's own part was right.
+func (p *prediction) check(tick instep.Tick, truth *schema.State) (restarted bool) {
+	if p.running && tick == p.checked {
+		return false
+	}
+	guess, head := p.line.At(tick), p.line.Head()
+	known := p.running && guess != nil
+	right := known && p.part.Same(guess.State, truth)
+	p.checked = tick
 	if right && tick < head {
-		if s.part.Graft(s.line.At(head).State, guess.State, truth) {
+		if p.part.Graft(p.line.At(head).State, guess.State, truth) {
 			for t := tick + 1; t < head; t++ {
-				s.part.Graft(s.line.At(t).State, guess.State, truth)
+				p.part.Graft(p.line.At(t).State, guess.State, truth)
 			}
-			s.Rules.State.Copy(guess.State, truth)
+			p.plan.Copy(guess.State, truth)
 		}
 	} else if right {
-		s.Rules.State.Copy(guess.State, truth)
+		p.plan.Copy(guess.State, truth)
 		guess.Ended = false
 	} else {
 		if known {
-			s.stats.Corrections++
-			s.rolledBack(int(head - tick))
+			p.corrections++
+			p.rollbacks.add(int(head - tick))
 		}
-		s.line.Reset(tick, truth)
-		s.events.rewind(tick)
-		s.predicting, s.picture.corrected = true, true
+		p.line.Reset(tick, truth)
+		p.events.rewind(tick)
+		p.running = true
 	}
-	for s.line.Final() < tick {
-		s.line.Confirm()
+	for p.line.Final() < tick {
+		p.line.Confirm()
 	}
+	return !right
 }

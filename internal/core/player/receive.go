@@ -1,63 +1,101 @@
 package player
 
 import (
+	"errors"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
+	"github.com/instep/instep/internal/state/rules"
 )
 
-// read acts on a packet that has been opened.
-func (p *Player) read(a link.Arrival) error {
-	for conn := p.conn; ; {
+// Receive takes a packet and the time at which it arrived. A bad one is dropped and counted.
+func (p *Player) Receive(at time.Duration, packet []byte) {
+	if p.err == nil {
+		p.now = at
+		p.fail(p.receive(packet))
+	}
+}
+
+func (p *Player) receive(packet []byte) (err error) {
+	defer rules.Catch(&err)
+	silence := p.now - p.channel.heard
+	kind, arrival, err := p.channel.receive(p.now, packet)
+	if kind == acceptedPacket {
+		p.resume()
+	}
+	if kind != sealedPacket {
+		return err
+	}
+	if p.started && silence > outage {
+		p.recovered(p.follower.source())
+	}
+	conn := p.channel.conn
+	if err := p.readControl(conn); err != nil || p.channel.conn != conn {
+		return err
+	}
+	p.readDatagrams(arrival)
+	if p.started {
+		if err := p.follower.read(&conn.Live.In); err != nil {
+			return err
+		}
+		p.pacer.arrived(p.now, p.follower.edge())
+	}
+	if conn.AckDue() {
+		p.flush()
+	}
+	return nil
+}
+
+// readControl acts on a connection's reliable messages, until one of them ends it.
+func (p *Player) readControl(conn *link.Conn) error {
+	for p.channel.conn == conn {
 		b, err := conn.Control.In.Message()
 		if err != nil {
-			return broken(err)
+			return unreadable(err)
 		} else if b == nil {
 			break
 		}
-		m, err := p.coder.Decode(b)
+		m, err := p.channel.coder.Decode(b)
 		if err != nil {
-			return broken(err)
+			return unreadable(err)
 		}
-		if err := p.handle(m); err != nil || p.conn != conn {
+		if err := p.handle(m); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (p *Player) readDatagrams(a link.Arrival) {
 	for _, d := range a.Datagrams {
-		m, err := p.coder.Decode(d)
+		m, err := p.channel.coder.Decode(d)
 		if err != nil {
-			p.stats.Dropped++
+			p.channel.dropped++
 		}
 		switch m := m.(type) {
 		case *wire.Timing:
-			p.takeTiming(m, a.RTT)
+			p.pacer.observe(p.now, a.RTT, m, p.inputs.at(m.Input))
+			p.audit.checked = max(p.audit.checked, m.Checked)
 		case *wire.Fragment:
-			if s, ok := p.follower.(*states); ok && p.started {
-				s.takeFragment(m)
+			if p.started {
+				p.follower.take(p.now, m)
 			}
 		}
 	}
-	if !p.started {
-		return nil
-	}
-	err := p.follower.read()
-	p.arrived()
-	return err
 }
 
-func broken(err error) error {
+func unreadable(err error) error {
 	return fmt.Errorf("the server sent what this client cannot read; check that their versions fit: %w", err)
 }
 
 func (p *Player) handle(m wire.Message) error {
 	switch m := m.(type) {
 	case *wire.Welcome:
-		p.greet(m)
+		p.takeWelcome(m)
 	case *wire.Close:
 		p.hangUp()
 		return refused(m.Why)
@@ -69,17 +107,15 @@ func (p *Player) handle(m wire.Message) error {
 	case *wire.Start:
 		return p.start(m)
 	case *wire.Repair:
-		if p.started {
-			return p.follower.repair(m)
-		}
+		return p.repair(m)
 	case *wire.Ask:
-		if p.started && len(p.audit.asks) < maxAsks {
-			p.audit.asks = append(p.audit.asks, *m)
+		if p.started {
+			p.follower.take(p.now, m)
 		}
 	case *wire.Dispute:
 		p.disputed = true
 	case *wire.Pause:
-		p.pause = *m
+		p.pause.current = *m
 	case *wire.Chat:
 		p.chat.take(m)
 	case *wire.Over:
@@ -88,68 +124,100 @@ func (p *Player) handle(m wire.Message) error {
 	return nil
 }
 
-// resume opens a connection by saying what state the player could go on from.
+// hangUp drops the connection in favour of a new one.
+func (p *Player) hangUp() {
+	p.welcomed, p.started = false, false
+	p.channel.hangUp(p.now)
+}
+
+// resume opens a new connection by saying what state the player could go on from.
 func (p *Player) resume() {
-	m := wire.Resume{Epoch: p.audit.epoch, Heard: p.chat.heard, Platform: p.Platform}
-	if f, ok := p.follower.(*frames); ok {
-		m.Has, m.Tick = !f.lost, f.line.Final()
+	p.welcomed, p.started = false, false
+	p.pacer.restart(&p.channel.conn.Quality)
+	m := wire.Resume{Epoch: p.epoch, Heard: p.chat.heard, Platform: p.Platform}
+	if p.follower != nil {
+		m.Tick, m.Has = p.follower.held()
 	} else if p.restored != nil {
-		m.Has, m.Tick = true, p.Saved.Tick
+		m.Tick, m.Has = p.restored.tick, true
 	}
-	p.tell(&m)
+	p.channel.tell(&m)
 	if p.ready && p.follower != nil {
-		p.tell(&wire.Ready{})
+		p.channel.tell(&wire.Ready{})
 	}
 }
 
-func (p *Player) greet(m *wire.Welcome) {
+func (p *Player) takeWelcome(m *wire.Welcome) {
 	if p.welcomed {
 		return
 	}
-	if p.rate > 0 {
-		p.stats.Reconnects++
+	if p.match.known() {
+		p.reconnects++
 	}
-	if m.Epoch != p.welcome.Epoch {
+	if m.Epoch != p.match.Epoch {
 		p.chat.heard = 0
 	}
-	p.welcome, p.welcomed, p.pause, p.wishEnd = *m, true, wire.Pause{}, 0
-	p.welcome.Setup.Options, p.welcome.Player.Data = slices.Clone(m.Setup.Options), slices.Clone(m.Player.Data)
-	p.clocks.placed = false
-	p.inputs.restart(m.Next, m.Setup.TickRate)
-	p.acts.restart(m.Next, m.Chain)
+	p.welcomed, p.pacer.placed = true, false
+	p.match.set(m)
+	p.pause.restart()
+	p.inputs.restart()
 	p.chat.restart(m.Said)
 	p.audit.restart()
-	p.rate = clock.Rate(m.Setup.TickRate)
+}
+
+func (p *Player) newFollower() follower {
+	parts := followerParts{
+		rules: p.Rules, match: &p.match, server: &p.channel, inputs: &p.inputs,
+		events: &p.events, audit: &p.audit, picture: &p.picture, onFinal: p.OnFinal,
+	}
+	if p.match.Mode == instep.StateSync {
+		return newViewFollower(parts, p.OnView)
+	}
+	return newLogFollower(parts, snapshots{restored: p.restored, save: p.Save, background: p.Go}, p.Guesser, p.Spare)
 }
 
 func (p *Player) start(m *wire.Start) error {
 	f := p.follower
-	if f == nil && p.welcome.Mode == instep.StateSync {
-		f = newStates(p)
-	} else if f == nil {
-		f = newFrames(p)
+	if f == nil {
+		f = p.newFollower()
 	}
-	source := m.Source
-	if p.restored != nil && len(m.Packed) == 0 && m.Tick > 0 {
-		source = match.FromDisk
-	}
-	if err := f.start(m); err != nil {
+	replaced, err := f.start(m, !p.started)
+	if err != nil {
 		return fmt.Errorf("cannot start from the state at tick %d: %w", m.Tick, err)
 	}
+	if replaced && p.epoch != p.match.Epoch {
+		// The server has restarted, and may have lost ticks that it had made final.
+		p.pacer.rewind(m.Tick)
+		p.events.reopen(m.Tick)
+		p.picture.shown = instant{}
+	}
 	if !p.started {
-		p.stats.RecoveredFrom = source
-		p.settleDown()
-		if p.ready && !p.spectating() {
-			p.tell(&wire.Ready{})
+		source := m.Source
+		if p.restored != nil && len(m.Packed) == 0 && m.Tick > 0 {
+			source = match.FromDisk
+		}
+		p.recovered(source)
+		if p.ready && !p.match.spectating() {
+			p.channel.tell(&wire.Ready{})
 		}
 	}
-	p.follower, p.started, p.restored, p.audit.epoch = f, true, nil, p.welcome.Epoch
+	p.follower, p.started, p.restored, p.epoch = f, true, nil, p.match.Epoch
 	return nil
 }
 
-// rewind lets the picture and the events go back to a tick, after a server lost
-// ticks that it had made final.
-func (p *Player) rewind(tick instep.Tick) {
-	p.clocks.playout, p.clocks.edge, p.picture.shown = clock.Playout{}, tick, instant{}
-	p.events.final = min(p.events.final, tick)
+func (p *Player) repair(m *wire.Repair) error {
+	if !p.started {
+		return nil
+	}
+	err := p.follower.repair(m)
+	if errors.Is(err, errStartOver) {
+		p.hangUp()
+		return nil
+	}
+	return err
+}
+
+// recovered notes that the player has a state to go on from, at first or after an outage.
+func (p *Player) recovered(from match.Source) {
+	p.recoveredFrom = from
+	p.pacer.ignoreBacklog(p.now, p.inputs.next)
 }

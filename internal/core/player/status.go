@@ -62,28 +62,33 @@ type Stats struct {
 
 // Stats returns the player's measures.
 func (p *Player) Stats() Stats {
-	if c := p.conn; c != nil && c.RTT > 0 {
-		p.stats.RTT, p.stats.Jitter, p.stats.Loss = c.RTT, c.Jitter, c.Loss
+	s := Stats{InputsMissed: p.inputs.missed, Reconnects: p.reconnects, RecoveredFrom: p.recoveredFrom}
+	p.channel.addStats(&s)
+	p.pacer.addStats(&s)
+	p.picture.addStats(&s)
+	p.audit.addStats(&s)
+	if p.follower != nil {
+		p.follower.addStats(&s)
 	}
-	return p.stats
+	return s
 }
 
 // Status returns what the player is doing.
 func (p *Player) Status() Status {
 	s := Status{
-		Behind: p.behind(), Silence: max(0, p.now-p.heard),
-		Paused: p.pause.On, PausedBy: p.pause.By, Disputed: p.disputed, Outcome: p.ending.outcome,
+		Behind: p.behind(), Silence: max(0, p.now-p.channel.heard),
+		Paused: p.pause.current.On, PausedBy: p.pause.current.By, Disputed: p.disputed, Outcome: p.outcome,
 	}
 	switch {
 	case p.err != nil:
 		s.Stage = Over
-	case p.rate == 0:
+	case !p.match.known():
 		s.Stage = Connecting
-	case !p.welcomed || p.dialer != nil:
+	case !p.welcomed || p.channel.dialing():
 		s.Stage = Reconnecting
 	case !p.started:
 		s.Stage = Loading
-	case p.rate.At(s.Behind) > redialAfter+link.Heartbeat:
+	case p.match.rate.At(s.Behind) > redialAfter+link.Heartbeat:
 		s.Stage = CatchingUp
 	case !p.timed() || !p.ready || p.picture.shown.own <= 0 && p.inputs.at(p.inputs.next-1) == nil:
 		s.Stage = Waiting
@@ -93,14 +98,15 @@ func (p *Player) Status() Status {
 	return s
 }
 
-// behind returns how many ticks the game lags where its link would have it be.
+// behind returns by how many ticks the game lags, beyond the delay of its link.
 func (p *Player) behind() instep.Tick {
-	if !p.timed() || p.atEnd() && p.ending.outcome != nil {
+	m := &p.match
+	if !p.timed() || p.outcome != nil && m.endsBy(p.follower.edge()) {
 		return 0
 	}
 	_, tick := p.follower.confirmed()
-	if p.predicts() && p.welcome.Mode == instep.Rollback {
+	if m.predicts() && m.Mode == instep.Rollback {
 		tick += instep.Tick(p.InputDelay)
 	}
-	return max(0, p.within(p.rate.Floor(p.matchTime()-p.lateness()))-tick)
+	return max(0, m.within(m.rate.Floor(p.pacer.matchTime(p.now)-p.pacer.lateness()))-tick)
 }

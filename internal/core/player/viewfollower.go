@@ -1,6 +1,8 @@
 package player
 
 import (
+	"time"
+
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/base/ring"
 	"github.com/instep/instep/internal/protocol/link"
@@ -18,9 +20,12 @@ const (
 	maxViewBytes = 64 << 20
 )
 
-// states follows a StateSync match from the views that the server sends.
-type states struct {
-	*Player
+// A viewFollower follows a StateSync match from the views that the server sends.
+type viewFollower struct {
+	followerParts
+	onView func(instep.Tick, *schema.State) // may be nil
+
+	coder  wire.Coder
 	codec  *delta.Codec
 	joiner wire.Joiner
 	got    wire.Got
@@ -29,25 +34,43 @@ type states struct {
 	spare    []*schema.State
 	baseline instep.Tick // the oldest that the server last named
 	last     bool        // the newest view is the match's last
-	told     instep.Tick // the newest digest's
+	told     instep.Tick // the newest summary's
+	dropped  int         // deltas that could not be decoded
 
-	prediction
+	prediction prediction
+	verified   instep.Tick // the newest view that has all the own inputs up to its tick
+
 	others *schema.State // scratch for a picture
 	past   [3]view.Sample
 }
 
-func newStates(p *Player) *states {
-	return &states{Player: p, codec: delta.New(p.Rules.State), prediction: newPrediction(p), others: p.Rules.State.New()}
+func newViewFollower(parts followerParts, onView func(instep.Tick, *schema.State)) *viewFollower {
+	plan := parts.rules.State
+	return &viewFollower{
+		followerParts: parts, onView: onView, codec: delta.New(plan), others: plan.New(),
+		prediction: newPrediction(parts.rules, parts.match, parts.inputs, parts.events),
+	}
 }
 
-func (s *states) newest() view.Sample { return *s.views.Last() }
+func (f *viewFollower) ack() wire.Message { return &f.got }
 
-func (s *states) edge() instep.Tick { return instep.Tick(s.newest().Tick) }
+func (*viewFollower) held() (instep.Tick, bool) { return 0, false }
+
+func (*viewFollower) source() match.Source { return match.FromServer }
+
+func (f *viewFollower) addStats(s *Stats) {
+	f.prediction.addStats(s)
+	s.Dropped += f.dropped
+}
+
+func (f *viewFollower) newest() view.Sample { return *f.views.Last() }
+
+func (f *viewFollower) edge() instep.Tick { return instep.Tick(f.newest().Tick) }
 
 // view returns the view of a tick, or nil.
-func (s *states) view(tick instep.Tick) *schema.State {
-	for i := s.views.Len() - 1; i >= 0; i-- {
-		if v := s.views.At(i); v.Tick == int64(tick) {
+func (f *viewFollower) view(tick instep.Tick) *schema.State {
+	for i := f.views.Len() - 1; i >= 0; i-- {
+		if v := f.views.At(i); v.Tick == int64(tick) {
 			return v.State
 		}
 	}
@@ -55,198 +78,223 @@ func (s *states) view(tick instep.Tick) *schema.State {
 }
 
 // dropFrom forgets the views of a tick and all after it.
-func (s *states) dropFrom(tick instep.Tick) {
-	for s.views.Len() > 0 && s.edge() >= tick {
-		s.views.Keep(s.views.Len() - 1)
+func (f *viewFollower) dropFrom(tick instep.Tick) {
+	for f.views.Len() > 0 && f.edge() >= tick {
+		f.views.Keep(f.views.Len() - 1)
 	}
 }
 
-func (s *states) push(tick instep.Tick, state *schema.State) {
-	if s.views.Len() > 0 && s.picture.shown.others > s.rate.At(s.edge()) {
-		s.picture.corrected = true // the picture was dead-reckoned
+func (f *viewFollower) push(tick instep.Tick, state *schema.State) {
+	if f.views.Len() > 0 && f.picture.shown.others > f.match.rate.At(f.edge()) {
+		f.picture.corrected = true // the picture was dead-reckoned
 	}
-	*s.views.Push() = view.Sample{State: state, Tick: int64(tick)}
-	s.got.Tick = tick
-	if s.OnView != nil {
-		s.OnView(tick, state)
+	*f.views.Push() = view.Sample{State: state, Tick: int64(tick)}
+	f.got.Tick = tick
+	if f.onView != nil {
+		f.onView(tick, state)
 	}
 }
 
-func (s *states) start(m *wire.Start) error {
-	state, err := snapshot.Load(s.Rules.State, m.Packed)
+func (f *viewFollower) start(m *wire.Start, first bool) (replaced bool, err error) {
+	state, err := snapshot.Load(f.rules.State, m.Packed)
+	if err != nil {
+		return false, err
+	}
+	if first {
+		f.got.Wholes, f.told, f.joiner = 0, 0, wire.Joiner{}
+	}
+	f.last = m.Last
+	if f.last {
+		f.match.Length = m.Tick
+	}
+	f.dropFrom(m.Tick)
+	f.pushWhole(m.Tick, state)
+	return true, nil
+}
+
+func (f *viewFollower) repair(m *wire.Repair) error {
+	right, err := snapshot.Load(f.rules.State, m.Packed)
 	if err != nil {
 		return err
 	}
-	if !s.started {
-		s.got.Wholes, s.told, s.joiner = 0, 0, wire.Joiner{}
-	}
-	if s.audit.epoch != s.welcome.Epoch {
-		s.rewind(m.Tick)
-	}
-	s.last = m.Last
-	if s.last {
-		s.welcome.Length = m.Tick
-	}
-	s.dropFrom(m.Tick)
-	s.pushWhole(m.Tick, state)
+	f.audit.report(m, f.view(m.Tick), right)
+	f.dropFrom(0) // each later view grew from the wrong one
+	f.pushWhole(m.Tick, right)
 	return nil
 }
 
-func (s *states) repair(m *wire.Repair) error {
-	right, err := snapshot.Load(s.Rules.State, m.Packed)
-	if err != nil {
-		return err
-	}
-	s.report(m, s.view(m.Tick), right)
-	s.dropFrom(0) // each later view grew from the wrong one
-	s.pushWhole(m.Tick, right)
-	return nil
+func (f *viewFollower) pushWhole(tick instep.Tick, state *schema.State) {
+	f.push(tick, state)
+	f.got.Wholes++
+	f.baseline, f.verified, f.picture.corrected = tick, tick, true
+	f.server.hurry() // the server sends no delta until it has the ack
 }
 
-func (s *states) pushWhole(tick instep.Tick, state *schema.State) {
-	s.push(tick, state)
-	s.got.Wholes++
-	s.baseline, s.verified, s.urgent, s.picture.corrected = tick, tick, true, true
+func (f *viewFollower) take(now time.Duration, m wire.Message) {
+	if fragment, ok := m.(*wire.Fragment); ok {
+		f.takeFragment(now, fragment)
+	}
 }
 
 // takeFragment decodes the view that a fragment completes. One that cannot be
 // decoded is dropped: it is never acknowledged, so no later one depends on it.
-func (s *states) takeFragment(f *wire.Fragment) {
-	if s.last || f.Tick <= s.edge() {
+func (f *viewFollower) takeFragment(now time.Duration, m *wire.Fragment) {
+	if f.last || m.Tick <= f.edge() {
 		return
 	}
-	u, whole := s.joiner.Add(f)
+	u, whole := f.joiner.Add(m)
 	if !whole {
 		return
 	}
-	newer, older := delta.Base{State: s.view(u.Tick - instep.Tick(u.Newer)), Age: u.Newer}, delta.Base{}
+	newer, older := delta.Base{State: f.view(u.Tick - instep.Tick(u.Newer)), Age: u.Newer}, delta.Base{}
 	if u.Older > 0 {
-		older = delta.Base{State: s.view(u.Tick - instep.Tick(u.Older)), Age: u.Older}
+		older = delta.Base{State: f.view(u.Tick - instep.Tick(u.Older)), Age: u.Older}
 	}
-	if len(s.spare) == 0 {
-		s.spare = append(s.spare, s.Rules.State.New())
+	if len(f.spare) == 0 {
+		f.spare = append(f.spare, f.rules.State.New())
 	}
-	state := s.spare[len(s.spare)-1]
-	if newer.State == nil || u.Older > 0 && older.State == nil || s.codec.Decode(state, u.Delta, newer, older) != nil {
-		s.stats.Dropped++
+	state := f.spare[len(f.spare)-1]
+	if newer.State == nil || u.Older > 0 && older.State == nil || f.codec.Decode(state, u.Delta, newer, older) != nil {
+		f.dropped++
 		return
 	}
-	s.spare, s.baseline = s.spare[:len(s.spare)-1], u.Tick-instep.Tick(max(u.Newer, u.Older))
-	s.corrupt(u.Tick, state)
-	s.addSum(u.Tick, state)
-	s.push(u.Tick, state)
+	f.spare, f.baseline = f.spare[:len(f.spare)-1], u.Tick-instep.Tick(max(u.Newer, u.Older))
+	if f.audit.corrupt(u.Tick, state) {
+		f.picture.corrected = true
+	}
+	f.audit.add(now, u.Tick, state)
+	f.push(u.Tick, state)
 	if u.Verified {
-		s.verified = u.Tick
+		f.verified = u.Tick
 	}
 }
 
-// read takes in the digests of final ticks.
-func (s *states) read() error {
-	for in := &s.conn.Live.In; ; {
-		b, size, err := link.SplitMessage(in.Bytes(), maxUnread/2)
+// read takes in the summaries of final ticks.
+func (f *viewFollower) read(live *link.Receiver) error {
+	for {
+		b, size, err := link.SplitMessage(live.Bytes(), maxUnread/2)
 		if err != nil {
-			return broken(err)
+			return unreadable(err)
 		} else if size == 0 {
 			return nil
 		}
-		m, err := s.coder.Decode(b)
+		m, err := f.coder.Decode(b)
 		if err != nil {
-			return broken(err)
+			return unreadable(err)
 		}
-		if d, ok := m.(*wire.Digest); ok && d.Tick > s.told {
-			s.takeDigest(d)
+		if summary, ok := m.(*wire.Summary); ok && summary.Tick > f.told {
+			f.takeSummary(summary)
 		}
-		in.Discard(size)
+		live.Discard(size)
 	}
 }
 
-func (s *states) takeDigest(d *wire.Digest) {
-	if s.told == 0 {
-		s.told = d.Tick - 1
+func (f *viewFollower) takeSummary(summary *wire.Summary) {
+	if f.told == 0 {
+		f.told = summary.Tick - 1
 	}
-	for s.told = max(s.told, d.Tick-readAhead); s.told < d.Tick; {
-		s.told++
-		landed := !s.spectating() && (s.told < d.Tick || !d.Missing)
-		s.settle(s.told, landed)
-		if s.OnFinal != nil {
-			s.OnFinal(Final{Tick: s.told, Landed: landed})
+	for f.told = max(f.told, summary.Tick-readAhead); f.told < summary.Tick; {
+		f.told++
+		landed := !f.match.spectating() && (f.told < summary.Tick || !summary.Missing)
+		f.inputs.settle(f.told, landed)
+		if f.onFinal != nil {
+			f.onFinal(Final{Tick: f.told, Landed: landed})
 		}
 	}
-	s.seat(d)
-	s.events.confirm(d.Tick, d.Events, s.drift())
+	f.prediction.takePresence(summary)
+	f.events.confirm(summary.Tick, summary.Events, f.prediction.drift(f.edge()))
 }
 
-func (s *states) run(want instant) instant {
-	shown := instant{others: min(max(want.others, s.rate.At(instep.Tick(s.views.At(0).Tick))), s.rate.At(s.edge())+maxReckon)}
-	if s.last {
-		shown.others = min(shown.others, s.rate.At(s.edge()))
+func (f *viewFollower) run(fr frame) instant {
+	rate, edge := f.match.rate, f.match.rate.At(f.edge())
+	others := min(max(fr.want.others, rate.At(instep.Tick(f.views.At(0).Tick))), edge+maxReckon)
+	if f.last {
+		others = min(others, edge)
 	}
-	shown.own = shown.others
-	if s.predict(want.own) {
-		shown.own = max(min(want.own, s.rate.At(s.line.Head())), s.rate.At(s.line.First()))
+	shown := instant{own: others, others: others}
+	if line := f.prediction.line; f.predict(fr) {
+		shown.own = max(min(fr.want.own, rate.At(line.Head())), rate.At(line.First()))
 	}
-	s.trim()
+	f.trim(fr.now)
 	return shown
 }
 
+// predict brings the prediction up to a frame's time, and reports whether there is one.
+func (f *viewFollower) predict(fr frame) bool {
+	p, rate := &f.prediction, f.match.rate
+	if !p.possible(f.verified) || f.last && f.picture.shown.others >= rate.At(f.edge()) {
+		f.picture.corrected = f.picture.corrected || p.running
+		p.running = false
+		return false
+	}
+	if truth := f.view(f.verified); truth != nil && p.check(f.verified, truth) {
+		f.picture.corrected = true
+	}
+	if p.running {
+		p.advance(fr.want.own, f.edge())
+		p.line.Forget(rate.Floor(f.picture.oldest(fr.now).own), 0)
+	}
+	return p.running
+}
+
 // trim drops the views that no delta, picture or repair can need.
-func (s *states) trim() {
-	needed := min(s.baseline, s.rate.Floor(s.picture.oldest(s.now).others), s.edge()-s.rate.Ceil(wire.History))
-	for s.views.Len() > 4 {
-		oldest := s.views.At(0).State
-		if instep.Tick(s.views.At(1).Tick) > needed && s.views.Len() <= min(maxViews, maxViewBytes/max(1, s.Rules.State.Size(oldest))) {
+func (f *viewFollower) trim(now time.Duration) {
+	needed := min(f.baseline, f.match.rate.Floor(f.picture.oldest(now).others), f.edge()-f.match.rate.Ceil(wire.History))
+	for f.views.Len() > 4 {
+		oldest := f.views.At(0).State
+		if instep.Tick(f.views.At(1).Tick) > needed && f.views.Len() <= min(maxViews, maxViewBytes/max(1, f.rules.State.Size(oldest))) {
 			return
 		}
-		s.views.Drop(1)
-		if len(s.spare) < 8 {
-			s.spare = append(s.spare, oldest)
+		f.views.Drop(1)
+		if len(f.spare) < 8 {
+			f.spare = append(f.spare, oldest)
 		}
 	}
 }
 
-func (s *states) draw(dst *schema.State, at instant) bool {
-	if !s.predicting {
-		return s.interpolate(dst, at)
+func (f *viewFollower) draw(dst *schema.State, at instant) bool {
+	if !f.prediction.running {
+		return f.interpolate(dst, at)
 	}
-	if !s.interpolate(s.others, at) || !s.blend(dst, s.line, at.own) {
+	if !f.interpolate(f.others, at) || !f.picture.blend(dst, f.prediction.line, at.own) {
 		return false
 	}
-	s.part.Compose(dst, s.others, dst)
+	f.prediction.part.Compose(dst, f.others, dst)
 	return true
 }
 
 // interpolate draws the views at a time: between two, or dead-reckoned past the newest.
-func (s *states) interpolate(dst *schema.State, at instant) bool {
-	tick, i := s.rate.Ticks(at.others), s.views.Len()-1
-	for i >= 0 && float64(s.views.At(i).Tick) > tick {
+func (f *viewFollower) interpolate(dst *schema.State, at instant) bool {
+	tick, i := f.match.rate.Ticks(at.others), f.views.Len()-1
+	for i >= 0 && float64(f.views.At(i).Tick) > tick {
 		i--
 	}
 	if i < 0 {
 		return false
 	}
-	from := s.views.At(i)
-	if i < s.views.Len()-1 {
-		to := s.views.At(i + 1)
-		s.blender().Blend(dst, from.State, to.State, (tick-float64(from.Tick))/float64(to.Tick-from.Tick))
+	from := f.views.At(i)
+	if i < f.views.Len()-1 {
+		to := f.views.At(i + 1)
+		f.picture.blender().Blend(dst, from.State, to.State, (tick-float64(from.Tick))/float64(to.Tick-from.Tick))
 		return true
 	}
-	past := s.past[:0]
+	past := f.past[:0]
 	for j := max(0, i-2); j <= i; j++ {
-		past = append(past, *s.views.At(j))
+		past = append(past, *f.views.At(j))
 	}
-	s.blender().Reckon(dst, past, tick-float64(from.Tick))
+	f.picture.blender().Reckon(dst, past, tick-float64(from.Tick))
 	return true
 }
 
-func (s *states) confirmed() (*schema.State, instep.Tick) { return s.newest().State, s.edge() }
+func (f *viewFollower) confirmed() (*schema.State, instep.Tick) { return f.newest().State, f.edge() }
 
-func (s *states) predicted() (*schema.State, instep.Tick) {
-	if !s.predicting {
-		return s.confirmed()
+func (f *viewFollower) predicted() (*schema.State, instep.Tick) {
+	if !f.prediction.running {
+		return f.confirmed()
 	}
-	return s.line.At(s.line.Head()).State, s.line.Head()
+	return f.prediction.line.At(f.prediction.line.Head()).State, f.prediction.line.Head()
 }
 
-func (s *states) finished(o *match.Outcome) (reached, agrees bool) {
-	return s.last, s.last && o != nil && (s.told == 0 || s.told >= o.Tick)
+func (f *viewFollower) finished(o *match.Outcome) (reached, agrees bool) {
+	return f.last, f.last && o != nil && (f.told == 0 || f.told >= o.Tick)
 }

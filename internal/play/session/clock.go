@@ -2,9 +2,9 @@ package session
 
 import "time"
 
-// leeway is how far the caller's clock may stray from real time in one Update
+// maxStray is how far the caller's clock may stray from real time in one Update
 // before it counts as having been set.
-const leeway = time.Second
+const maxStray = time.Second
 
 // A clock turns the caller's times into the player's, which start at 0 and never
 // run backwards. The caller's may be an engine's frame times, or a wall clock that
@@ -21,7 +21,7 @@ func (c *clock) advance(caller, real time.Time) {
 	switch {
 	case c.real.IsZero():
 		step = 0
-	case step < -leeway || step > elapsed+leeway:
+	case step < -maxStray || step > elapsed+maxStray:
 		step = elapsed
 	case step < 0:
 		step, caller = 0, c.caller

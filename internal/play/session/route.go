@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	patience    = time.Second     // for a transport that is silent though the server answers HTTP
-	openTimeout = 2 * time.Second // this and patience grow with the round trip
-	staleAfter  = 3 * time.Second // a socket may be dead, as after a change of network
-	goneAfter   = 3 * time.Second // of being told that the match is no more
+	silenceLimit = time.Second     // for a transport that is silent though the server answers HTTP
+	openTimeout  = 2 * time.Second // this and silenceLimit grow with the round trip
+	staleAfter   = 3 * time.Second // a socket may be dead, as after a change of network
+	goneAfter    = 3 * time.Second // of being told that the match is no more
 )
 
 // A route is how the session reaches its match, and the search for a way that
@@ -60,9 +60,9 @@ func (s *Session) connected() bool {
 	return stage != player.Connecting && stage != player.Reconnecting
 }
 
-// heal looks for the match while the player is not connected. It returns an
+// reconnect looks for the match while the player is not connected. It returns an
 // error once the servers say that there is nothing to find.
-func (s *Session) heal() error {
+func (s *Session) reconnect() error {
 	r, now := &s.route, s.clock.now
 	if s.connected() {
 		r.down, r.known, r.next, r.answering, r.gone = now, now, now, false, nil
@@ -114,9 +114,9 @@ func (s *Session) located(at match.Addresses, took time.Duration, err error) {
 		if silence > staleAfter {
 			s.connect(r.current)
 		}
-	case moved, back && now-r.heard > patience/4, r.conn == nil:
+	case moved, back && now-r.heard > silenceLimit/4, r.conn == nil:
 		s.connect(r.current)
-	case silence > patience+2*r.roundTrip:
+	case silence > silenceLimit+2*r.roundTrip:
 		s.connect(r.current + 1)
 	}
 }

@@ -54,7 +54,7 @@ type Session struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 	mu      sync.Mutex
-	thens   []func() // of finished work, for the next Update
+	results []func() // of finished work, for the next Update
 }
 
 // Open starts to connect, and returns without waiting for the network.
@@ -76,7 +76,7 @@ func Open(c Config) (*Session, error) {
 	c.Platform = runtime.GOOS + "/" + runtime.GOARCH + " " + runtime.Version()
 
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.route = route{at: c.Ticket.Addresses, transports: transports, next: patience, answering: true}
+	s.route = route{at: c.Ticket.Addresses, transports: transports, next: silenceLimit, answering: true}
 	s.Player = player.New(0, c.Config)
 	s.connect(0)
 	return s, nil
@@ -131,7 +131,7 @@ func (s *Session) Update(now time.Time, input unsafe.Pointer) error {
 	})
 	err := s.Player.Update(s.clock.now, input)
 	if err == nil || errors.Is(err, player.ErrInputFull) {
-		s.err = s.heal()
+		s.err = s.reconnect()
 	} else {
 		s.err = err
 		if errors.Is(err, player.ErrUnreachable) && s.route.problem != nil {
@@ -171,17 +171,17 @@ func (s *Session) background(work func() (then func())) {
 		if then := work(); then != nil {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			s.thens = append(s.thens, then)
+			s.results = append(s.results, then)
 		}
 	})
 }
 
 func (s *Session) finishWork() {
 	s.mu.Lock()
-	thens := s.thens
-	s.thens = nil
+	results := s.results
+	s.results = nil
 	s.mu.Unlock()
-	for _, then := range thens {
+	for _, then := range results {
 		then()
 	}
 }
@@ -200,5 +200,5 @@ func (s *Session) Drop() {
 	s.err = cmp.Or(s.err, ErrClosed)
 	s.cancel()
 	s.workers.Wait()
-	s.thens, s.late.pending = nil, false
+	s.results, s.late.pending = nil, false
 }
