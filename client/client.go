@@ -103,6 +103,10 @@ func (c *Client[S, I]) Update(now time.Time, input I) error {
 // is nil before the first state.
 func (c *Client[S, I]) View() *S { return typed[S](c.session.View()) }
 
+// Shown returns the ticks, with fractions, at which View draws what the seat owns and
+// what others own. They differ only in StateSync, and are 0 before the first state.
+func (c *Client[S, I]) Shown() (own, others float64) { return c.session.Shown() }
+
 // Confirmed returns the newest final state and its tick, or nil before the first.
 // In StateSync it is the newest view that the server has sent.
 func (c *Client[S, I]) Confirmed() (*S, instep.Tick) {

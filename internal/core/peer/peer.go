@@ -28,9 +28,10 @@ type Peer struct {
 	Conn     *link.Conn
 	Seat     instep.Seat // instep.NoSeat for a spectator
 	Stage    Stage
-	Platform string      // the client's own description of its system and build
-	Checked  instep.Tick // the last tick whose checksum was found right
-	Urgent   bool        // something is queued that should go in the next flush
+	Platform string        // the client's own description of its system and build
+	Checked  instep.Tick   // the last tick whose checksum was found right
+	Urgent   bool          // something is queued that should go in the next flush
+	Features wire.Features // that the connection uses; known from its Resume on
 
 	coder    *wire.Coder
 	expected int // large messages that it has been asked for

@@ -134,7 +134,7 @@ func (p *Player) hangUp() {
 func (p *Player) resume() {
 	p.welcomed, p.started = false, false
 	p.pacer.restart(&p.channel.conn.Quality)
-	m := wire.Resume{Epoch: p.epoch, Heard: p.chat.heard, Platform: p.Platform}
+	m := wire.Resume{Epoch: p.epoch, Heard: p.chat.heard, Platform: p.Platform, Features: wire.Supported}
 	if p.follower != nil {
 		m.Tick, m.Has = p.follower.held()
 	} else if p.restored != nil {

@@ -25,11 +25,12 @@ func (r *Room) welcome(p *connection, m *wire.Resume) {
 	if m.Has && onOurLog && (s == nil || !s.judged.InRepair()) {
 		to.have = m.Tick
 	}
+	p.Features = m.Features & wire.Supported
 	p.downlink = r.mode.newDownlink(to)
 
 	w := wire.Welcome{
 		Mode: r.Spec.Mode, Setup: r.mode.setup(), Length: r.Spec.Length, Epoch: epoch,
-		MaxPrediction: r.Spec.MaxPrediction, StateRate: r.Spec.StatesPerSecond(s == nil), Seat: p.Seat,
+		MaxPrediction: r.Spec.MaxPrediction, StateRate: r.Spec.StatesPerSecond(s == nil), Seat: p.Seat, Features: p.Features,
 	}
 	if o := r.ending.outcome; o != nil && o.Ending == match.Finished {
 		w.Length = o.Tick

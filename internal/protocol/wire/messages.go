@@ -38,6 +38,7 @@ type Resume struct {
 	Tick     instep.Tick
 	Heard    uint32 // the Serial of its last Chat; 0 in a new process
 	Platform string
+	Features Features // that it offers
 }
 
 func (m *Resume) code(c *Coder) {
@@ -46,6 +47,7 @@ func (m *Resume) code(c *Coder) {
 	c.tick(&m.Tick)
 	c.count(&m.Heard)
 	text(c, &m.Platform, maxText)
+	c.features(&m.Features)
 }
 
 // Welcome answers Resume.
@@ -61,6 +63,7 @@ type Welcome struct {
 	Next          instep.Tick // the seat's first tick that is open to this connection
 	Chain         instep.Tick // its last tick whose orders landed
 	Said          uint32      // the Serial of its last Chat
+	Features      Features    // of those offered, the ones that this connection uses
 }
 
 func (m *Welcome) code(c *Coder) {
@@ -79,6 +82,7 @@ func (m *Welcome) code(c *Coder) {
 	c.tick(&m.Next)
 	c.tick(&m.Chain)
 	c.count(&m.Said)
+	c.features(&m.Features)
 	if m.Setup.TickRate == 0 || m.StateRate == 0 || m.Seat != instep.NoSeat && int(m.Seat) >= m.Setup.Seats {
 		c.failed = true
 	}
@@ -294,6 +298,3 @@ func (m *Summary) code(c *Coder) {
 		signed(c, &e.At.Z, math.MaxUint64)
 	}
 }
-
-// Digest is the old name of Summary.
-type Digest = Summary

@@ -63,13 +63,28 @@ func TestEveryMessageComesBackWholeOrNotAtAll(t *testing.T) {
 				t.Errorf("%T cut to %d bytes gave %+v, %v", m, n, got, err)
 			}
 		}
-		if got, err := c.Decode(append(b, "a later version's field"...)); !reflect.DeepEqual(got, m) {
+		if got, err := c.Decode(append(b, "\x00a later version's field"...)); !reflect.DeepEqual(got, m) {
 			t.Errorf("got %+v, %v; want %+v", got, err, m)
 		}
 	}
 	for _, kind := range []byte{0, 9, numKinds, 255} {
 		if got, err := c.Decode([]byte{kind, 1}); got != nil || err != nil {
 			t.Errorf("unknown kind %d gave %v, %v", kind, got, err)
+		}
+	}
+}
+
+func TestFeaturesFollowTheFieldsOfVersion1(t *testing.T) {
+	var c Coder
+	resume, welcome := *samples[0].(*Resume), Welcome{Setup: instep.Setup{Seats: 1, TickRate: 1}, StateRate: 1}
+	for m, features := range map[Message]*Features{&resume: &resume.Features, &welcome: &welcome.Features} {
+		old := slices.Clone(c.Encode(m))
+		for _, *features = range []Features{1<<63 | 5, 0} { // the second must not keep the first's
+			b := slices.Clone(c.Encode(m))
+			got, err := c.Decode(b)
+			if err != nil || !bytes.HasPrefix(b, old) || fmt.Sprint(got) != fmt.Sprint(m) {
+				t.Errorf("%x gave %+v, %v; want %+v", b, got, err, m)
+			}
 		}
 	}
 }

@@ -81,6 +81,7 @@ namespace Instep
             w.WriteVarint(Follower.Held ?? 0);
             w.WriteVarint((long)Chat.Heard);
             w.WriteString($"C# {RuntimeInformation.FrameworkDescription} {RuntimeInformation.ProcessArchitecture}");
+            w.WriteVarint((ulong)Features.Supported);
             Channel.Tell();
             if (ready && HasState) Channel.Tell(Kind.Ready);
         }

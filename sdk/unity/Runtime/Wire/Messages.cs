@@ -12,6 +12,15 @@ namespace Instep
         Welcome = 32, Start, Ask, Repair, Over, Close, Timing, Summary, Fragment, Dispute,
     }
 
+    /// <summary>Additions to version 1 of the protocol. Resume offers them, and Welcome names those that the connection uses.</summary>
+    [Flags]
+    internal enum Features : ulong
+    {
+        None = 0,
+        /// <summary>All that this client has.</summary>
+        Supported = None,
+    }
+
     /// <summary>The types of a message's fields.</summary>
     internal static class Fields
     {
@@ -54,6 +63,7 @@ namespace Instep
         public readonly Player Player;
         public readonly long Next, Chain; // the seat's first open tick, and its last whose orders landed
         public readonly uint Said; // the serial of its last Chat
+        public readonly Features Features; // that this connection uses
 
         public Welcome(BitReader r)
         {
@@ -64,6 +74,7 @@ namespace Instep
             (StateRate, Seat) = ((int)r.ReadVarint(Limits.TickRate), (int)r.ReadVarint(byte.MaxValue));
             Player = new Player(new Text(r.ReadBlob(Limits.PlayerId)), r.ReadBlob(Limits.PlayerData).AsSpan().ToArray());
             (Next, Chain, Said) = (r.ReadTick(), r.ReadTick(), r.ReadSerial());
+            Features = r.BitsLeft > 0 ? (Features)r.ReadVarint() : Features.None;
             BitReader.Require(tickRate > 0 && StateRate > 0 && (Seat < seats || Seat == Ticket.NoSeat));
         }
     }
