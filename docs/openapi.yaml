@@ -245,7 +245,7 @@ components:
       properties:
         code:
           type: string
-          enum: [bad_request, unauthorized, forbidden, kicked, not_invited, not_found, method, too_slow, version, full, seated, conflict, over, too_large, rate_limited, busy, draining]
+          enum: [bad_request, unauthorized, forbidden, kicked, not_invited, not_found, method, too_slow, version, full, seated, conflict, over, too_large, rate_limited, damaged, busy, draining]
         error: {type: string, description: The cause and what to do; for people.}
         outcome:
           description: With the code over, for a caller whose ticket or token was for the match. It has only the ending, tick, hash, result and reason.

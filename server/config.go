@@ -41,6 +41,22 @@ type Config struct {
 	// Retention is how long finished matches are stored. Zero is for ever.
 	Retention time.Duration
 
+	// NATSCreds names a NATS credentials file, which is read again at each connection.
+	NATSCreds string
+	// NATSCert and NATSKey name the PEM files of a client certificate, for mutual TLS.
+	// NATSCA names that of the authority that signed the NATS servers' certificates.
+	NATSCert, NATSKey, NATSCA string
+	// NATSDomain is the JetStream domain, for one that is reached through a leaf node.
+	NATSDomain string
+	// NATSReplicas is how many copies NATS keeps of the streams that this server makes. By
+	// default it is 3, or 1 if JetStream is not clustered.
+	NATSReplicas int
+	// ReplayQuotaMiB bounds the replays in NATS, so that they leave room for running
+	// matches. By default it is at most half of JetStream's storage. Past it, new replays
+	// are not kept, unless EvictReplays allows the oldest to be deleted early.
+	ReplayQuotaMiB int
+	EvictReplays   bool
+
 	// Secret signs tokens. With one, joining and the admin routes need a token.
 	Secret string
 	// Audience, if set, must be in the aud claim of every token. Use it if the Secret
@@ -71,7 +87,7 @@ type Config struct {
 	// MaxSpectators bounds those of one match. By default a match has up to 2,000,
 	// and its backend may ask for more.
 	MaxSpectators int
-	// StepLimit is how long a game may keep its match busy before the match is
+	// StepLimit is how long one call of Init or Step may take before its match is
 	// aborted. By default it is 5 seconds.
 	StepLimit time.Duration
 
@@ -130,6 +146,10 @@ func (c Config) check() (s settings, err error) {
 		{c.Webhook != "" && len(c.WebhookSecret) < token.MinSecret, "a webhook is signed: set INSTEP_WEBHOOK_SECRET or INSTEP_SECRET, of 16 bytes or more"},
 		{c.Audience != "" && c.Secret == "", "an audience is checked in tokens, which need a secret: set INSTEP_SECRET"},
 		{(c.TLSCert == "") != (c.TLSKey == ""), "tls-cert and tls-key go together: give both"},
+		{(c.NATSCert == "") != (c.NATSKey == ""), "nats-cert and nats-key go together: give both"},
+		{c.NATSReplicas < 0 || c.NATSReplicas > 5, "nats-replicas must be from 1 to 5"},
+		{c.ReplayQuotaMiB < 0 || c.ReplayQuotaMiB > 1<<30, "replay-quota-mib must be from 0 to 1073741824"},
+		{c.NATS == "" && (c.ReplayQuotaMiB != 0 || c.EvictReplays), "replay-quota-mib and evict-replays apply only to NATS: give nats, or leave them out"},
 		{c.Data != "" && c.NATS != "", "data and nats are two kinds of store: choose one"},
 		{c.NATS != "" && c.Advertise == "" && s.listen.Addr().IsUnspecified(), "a node that listens on all addresses must say how to reach it: give advertise"},
 		{c.Retention < 0 || c.StepLimit < 0 || c.MaxMatches < 0, "retention, step-limit and max-matches cannot be negative"},

@@ -99,7 +99,10 @@ func (s *Server) openStore() error {
 	case c.NATS != "":
 		ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
 		defer cancel()
-		shared, err := cluster.Open(ctx, cluster.Config{URL: c.NATS, Log: c.Log})
+		shared, err := cluster.Open(ctx, cluster.Config{
+			URL: c.NATS, Credentials: c.NATSCreds, Cert: c.NATSCert, Key: c.NATSKey, CA: c.NATSCA, Domain: c.NATSDomain,
+			Replicas: c.NATSReplicas, ReplayQuota: int64(c.ReplayQuotaMiB) << 20, EvictReplays: c.EvictReplays, Log: c.Log,
+		})
 		if err != nil {
 			return err
 		}
@@ -138,10 +141,11 @@ func (s *Server) start(games []*rules.Rules) error {
 		ReuseIDs: s.store == nil && c.Secret == "" && c.Webhook == "",
 	}
 	if s.store != nil {
-		routes.Ledger = s.store
+		routes.Ledger, routes.Store = s.store, s.store
 	}
 	if s.cluster != nil {
 		routes.Cluster = s.cluster
+		s.metrics.WatchReplays(s.cluster.Usage)
 		if c.advertise == nil {
 			routes.Advertise = s.url
 		}

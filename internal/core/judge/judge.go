@@ -33,6 +33,8 @@ type Config struct {
 
 	// Outcome returns how the match ended, or nil.
 	Outcome func() *match.Outcome
+	// OutcomeStored reports whether clients may be told that.
+	OutcomeStored func() bool
 	// OnChecksum gets the right checksum of one tick in every second.
 	OnChecksum func(tick instep.Tick, sum uint16)
 	// OnDispute tells of the first tick at which the players had no majority.

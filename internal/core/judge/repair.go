@@ -122,6 +122,7 @@ func (s *Seat) runRepair(now time.Duration) {
 		s.judge.overturn(now, s)
 	case fix.tooMany:
 		s.flag()
+	case c.Outcome() != nil && !c.OutcomeStored():
 	default:
 		// A state does not say whether the game ended there, and the client's own idea of that may be wrong.
 		if o := c.Outcome(); o != nil && o.Ending == match.Finished {

@@ -100,7 +100,7 @@ func (r *Room) giveUpLoading() {
 // tellOutcome sends Over once a connection has the whole match, and no other player needs it.
 func (r *Room) tellOutcome(p *connection) {
 	o := r.ending.outcome
-	if o == nil {
+	if o == nil || !r.OutcomeStored() {
 		return
 	}
 	if o.Ending == match.Finished || o.Ending == match.Disputed {

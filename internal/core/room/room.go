@@ -62,6 +62,9 @@ type Config struct {
 	Log      *slog.Logger
 	Scratch  *Scratch
 	OnDesync func(match.Evidence)
+	// OutcomeStored reports whether clients may be told the outcome. When that becomes
+	// true, the driver calls Flush. Without it they are told at once.
+	OutcomeStored func() bool
 	// Phase, unless zero, is a time at which a tick should fall. Rooms that tick
 	// together cost their driver one wake-up. It adds under a tick to the countdown.
 	Phase time.Duration
@@ -136,6 +139,9 @@ func Restore(now time.Duration, c Config, saved Saved) (*Room, error) {
 	if c.Log == nil {
 		c.Log = slog.New(slog.DiscardHandler)
 	}
+	if c.OutcomeStored == nil {
+		c.OutcomeStored = func() bool { return true }
+	}
 	if c.Scratch == nil {
 		c.Scratch = new(Scratch)
 	}
@@ -179,7 +185,7 @@ func newArchive(r *Room, base match.Snapshot) *archive.Archive {
 func newJudge(r *Room, after instep.Tick) *judge.Judge {
 	return judge.New(judge.Config{
 		Spec: &r.Spec, Log: r.log, Announced: &r.announced, Archive: r.archive, Logger: r.Log,
-		Outcome: r.Outcome, OnDesync: r.OnDesync,
+		Outcome: r.Outcome, OutcomeStored: r.OutcomeStored, OnDesync: r.OnDesync,
 		OnDispute: func(tick instep.Tick) { r.tellAll(&wire.Dispute{Tick: tick}) },
 		OnChecksum: func(tick instep.Tick, sum uint16) {
 			if r.Journal != nil && r.ending.outcome == nil {

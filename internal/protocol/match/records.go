@@ -80,10 +80,10 @@ func (d Desync) String() string {
 	return s + "; not repaired"
 }
 
-// Evidence is what is kept of a Desync for a closer look.
+// Evidence is what a desync bundle stores.
 type Evidence struct {
 	Desync
-	Platform     string      // the client's own words on its system and build
+	Platform     string      // the client's description of its system and build
 	StateTick    instep.Tick // of the two states: Tick, unless nobody still had that
 	Theirs, Ours []byte      // packed states; either may be missing
 	Base         Snapshot    // from before Tick

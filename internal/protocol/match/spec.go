@@ -31,7 +31,7 @@ type Simulate string
 const (
 	Off      Simulate = "off"       // none: a pure relay
 	OnDemand Simulate = "on-demand" // only to make a snapshot or settle a dispute
-	Live     Simulate = "live"      // every tick: a referee
+	Live     Simulate = "live"      // every tick
 )
 
 // UnmarshalText accepts the three names in any letter case.
@@ -64,7 +64,7 @@ type Spec struct {
 
 // Settings tune a match. Start from Defaults: zero means zero.
 type Settings struct {
-	LateWindow     time.Duration `json:"late_window"`     // how long a tardy input still counts, in Rollback and StateSync
+	LateWindow     time.Duration `json:"late_window"`     // how long a late input still counts, in Rollback and StateSync
 	MaxPrediction  time.Duration `json:"max_prediction"`  // how far a client may show beyond what it knows
 	LockstepWait   time.Duration `json:"lockstep_wait"`   // for a silent seat, before it is Away
 	SeatKept       time.Duration `json:"seat_kept"`       // how long an Away player keeps its seat; 0 is until the end

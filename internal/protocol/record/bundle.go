@@ -17,8 +17,8 @@ type Bundle struct {
 	Server string // its system and build, as Platform is the client's
 }
 
-// account is the part of a Bundle that is stored as JSON.
-type account struct {
+// bundleInfo is the part of a Bundle that is stored as JSON.
+type bundleInfo struct {
 	match.Desync
 	StateTick instep.Tick `json:"state_tick"`
 	Client    string      `json:"client"`
@@ -29,7 +29,7 @@ type account struct {
 func (b *Bundle) Bytes() []byte {
 	var out Buffer
 	out.Header(b.Header)
-	out.json(kindDesync, account{b.Desync, b.StateTick, b.Platform, b.Server})
+	out.json(kindDesync, bundleInfo{b.Desync, b.StateTick, b.Platform, b.Server})
 	out.add(kindTheirs, b.Theirs)
 	out.add(kindOurs, b.Ours)
 	out.Snapshot(b.Base)
@@ -44,7 +44,7 @@ func ReadBundle(data []byte) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, a := &Bundle{Header: w.Header}, (*account)(nil)
+	b, a := &Bundle{Header: w.Header}, (*bundleInfo)(nil)
 	err = w.walk(visitor{
 		log: func(blocks []byte) error {
 			if a != nil && len(b.Log) < maxLog {

@@ -1,6 +1,8 @@
 package record
 
 import (
+	"bufio"
+	"bytes"
 	"io"
 	"slices"
 
@@ -36,8 +38,8 @@ func Recover(journal io.Reader) (*Recovery, error) {
 			return nil
 		},
 		snapshot: func(s match.Snapshot) {
-			if w.reaches(s) && s.Tick > r.Base.Tick && s.Key.Offset >= r.Base.Key.Offset {
-				r.Base, r.Log = s, r.Log[s.Key.Offset-r.Base.Key.Offset:]
+			if w.reaches(s) {
+				r.rebase(s)
 			}
 		},
 		holder: func(h match.Holder) {
@@ -47,4 +49,23 @@ func Recover(journal io.Reader) (*Recovery, error) {
 	})
 	r.Ending, r.End, r.Size = w.ending, w.end, w.size
 	return r, err
+}
+
+// UseSnapshot takes a snapshot record that was stored apart from the journal, and makes it
+// the Base if it is newer. It reports false if the record is damaged or beyond the log.
+func (r *Recovery) UseSnapshot(record []byte) (ok bool) {
+	w := &walker{Header: r.Header, end: r.End, in: bufio.NewReader(bytes.NewReader(record))}
+	_ = w.walk(visitor{snapshot: func(s match.Snapshot) { // an error leaves ok false
+		ok = w.reaches(s)
+		if ok {
+			r.rebase(s)
+		}
+	}})
+	return ok
+}
+
+func (r *Recovery) rebase(s match.Snapshot) {
+	if s.Tick > r.Base.Tick && s.Key.Offset >= r.Base.Key.Offset {
+		r.Base, r.Log = s, r.Log[s.Key.Offset-r.Base.Key.Offset:]
+	}
 }

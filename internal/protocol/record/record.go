@@ -21,7 +21,7 @@ const (
 
 	headSize = 6        // of a record: kind, length, and a check of the two
 	maxBody  = 32 << 20 // room for the largest snapshot
-	logChunk = 1 << 20  // bytes of log in a record, give or take a block
+	logChunk = 1 << 20  // bytes of log in a record, plus up to one block
 )
 
 // The kinds of record.
@@ -157,7 +157,7 @@ func (b *Buffer) close(start int) {
 // headCheck guards a record's length, so that a damaged one is not taken for a cut file.
 func headCheck(head []byte) byte { return ^(head[0] ^ head[1] ^ head[2] ^ head[3] ^ head[4]) }
 
-// A Pace thins out snapshots, so that a large state does not swamp its log.
+// A Pace thins out snapshots, so that those of a large state do not take far more room than its log.
 type Pace struct {
 	Gap            time.Duration // the least game time between two
 	BytesPerSecond int           // of game time

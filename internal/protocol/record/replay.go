@@ -22,7 +22,7 @@ const (
 	SeekEvery = 10 * time.Second
 
 	seekBytesPerSecond = 16 << 10
-	// A packed record is closed at either bound, since a cut loses all of the one that it falls in.
+	// A packed record ends at either bound, since a file that is cut loses the whole of its last record.
 	packBytes = 32 << 10
 	packTime  = 10 * time.Second
 )
@@ -102,6 +102,15 @@ func Summary(r io.Reader) (Header, *Ending, error) {
 	return w.Header, w.ending, nil
 }
 
+// Check reads a file in bounded memory, and returns the error of its first damaged record.
+func Check(r io.Reader) error {
+	w, err := start(r)
+	if err != nil {
+		return err
+	}
+	return w.walk(visitor{})
+}
+
 // SeekPace returns the pace of a replay's seek points.
 func SeekPace() Pace { return Pace{Gap: SeekEvery, BytesPerSecond: seekBytesPerSecond} }
 
@@ -148,7 +157,7 @@ type compactor struct {
 	dst       io.Writer
 	out       Buffer
 	log, sums []byte      // not in out yet
-	packed    instep.Tick // the log up to here is
+	packed    instep.Tick // the log up to this tick is in out
 	deflate   *flate.Writer
 	err       error // from dst
 }
@@ -166,7 +175,7 @@ func (c *compactor) flush() {
 	c.out, c.log, c.sums, c.packed = c.out[:0], c.log[:0], c.sums[:0], c.journal.end.Final
 }
 
-// pack is snapshot.Pack, but tries harder.
+// pack is snapshot.Pack with slower, better compression.
 func (c *compactor) pack(b []byte) []byte {
 	if c.deflate == nil {
 		c.deflate, _ = flate.NewWriter(nil, flate.DefaultCompression) // fails only for an unknown level

@@ -22,6 +22,9 @@ import (
 // ErrNoHeader is the error of a file that is cut before it says what it holds.
 var ErrNoHeader = errors.New("the file ends before its header does, so it holds nothing to play")
 
+// ErrNewer ends the error for a file in a later format.
+var ErrNewer = errors.New("use a newer one")
+
 // A DamageError tells of a record that is not as it was written.
 type DamageError struct {
 	Offset int64 // of the record
@@ -43,7 +46,7 @@ type visitor struct {
 	evidence func(kind byte, body []byte) error
 }
 
-// A walker reads a file's records in order, and knows what they add up to.
+// A walker reads a file's records in order, and keeps track of the log and the ending so far.
 type walker struct {
 	Header
 	visitor
@@ -70,7 +73,7 @@ func start(r io.Reader) (*walker, error) {
 	case err != nil:
 		return nil, err
 	case v > version:
-		return nil, fmt.Errorf("byte %d says format %d, and this program reads up to format %d: use a newer one", len(magic), v, version)
+		return nil, fmt.Errorf("byte %d says format %d, and this program reads up to format %d: %w", len(magic), v, version, ErrNewer)
 	case v == 0:
 		return nil, &DamageError{int64(len(magic)), errors.New("there is no format 0")}
 	}

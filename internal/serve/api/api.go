@@ -16,6 +16,7 @@ import (
 	"github.com/instep/instep/internal/serve/metrics"
 	"github.com/instep/instep/internal/serve/quota"
 	"github.com/instep/instep/internal/serve/results"
+	"github.com/instep/instep/internal/serve/store"
 	"github.com/instep/instep/internal/serve/token"
 	"github.com/instep/instep/internal/serve/tunnel"
 	"github.com/instep/instep/internal/state/rules"
@@ -31,6 +32,7 @@ const (
 type Config struct {
 	Host         *host.Host
 	Ledger       results.Ledger
+	Store        store.Store          // nil if there is none
 	Cluster      Cluster              // nil on one machine
 	WebTransport *tunnel.WebTransport // nil if off
 	Metrics      *metrics.Metrics
@@ -101,7 +103,7 @@ func (a *API) routes() map[string][]step {
 		"POST /v1/matches/{id}/abort": {a.admin, readBody, timed(a.abort)},
 		"GET /v1/matches/{id}/replay": {a.admin, unhurried, a.replay},
 
-		"GET /healthz":               {healthy},
+		"GET /healthz":               {a.healthy},
 		"GET /readyz":                {a.ready},
 		"GET /metrics":               {a.admin, serve(a.Metrics.Handler(a.Host))},
 		"GET /v1/status":             {a.admin, timed(a.status)},

@@ -103,6 +103,9 @@ func (a *API) command(ctx context.Context, c *call, order func(now time.Duration
 		if err := f.live.Do(ctx, func(now time.Duration, r *room.Room) { refusal, f.Outcome = order(now, r), r.Outcome() }); err != nil {
 			return err
 		}
+		if refusal == nil && f.Outcome != nil {
+			_, refusal = f.live.AwaitOutcome(ctx)
+		}
 		if refusal != nil {
 			return refusal
 		}
@@ -150,7 +153,7 @@ func (a *API) replay(c *call) error {
 	file := &download{w: c.w, name: id + ".replay"}
 	switch err := a.Ledger.Replay(c.Context(), id, file); {
 	case err != nil && file.begun:
-		panic(http.ErrAbortHandler) // so that half a file does not pass for a whole
+		panic(http.ErrAbortHandler) // so that half a file is not taken for a whole one
 	case errors.Is(err, store.ErrNotFound):
 		return noSuchMatch(id)
 	default:

@@ -15,19 +15,32 @@ const maxProfile = 120 // seconds
 
 var errDraining = draining.with("the server is stopping and takes no new matches")
 
-func healthy(c *call) error {
+// healthy fails only for what a restart would cure.
+func (a *API) healthy(c *call) error {
+	if a.Cluster != nil {
+		if err := a.Cluster.Closed(); err != nil {
+			return busy.with("%w", err)
+		}
+	}
 	fmt.Fprintln(c.w, "ok")
 	return nil
 }
 
 func (a *API) ready(c *call) error {
-	switch {
-	case a.draining.Load():
+	if a.draining.Load() {
 		return errDraining
-	case a.Cluster != nil && !a.Cluster.Healthy():
-		return busy.with("NATS is unreachable")
 	}
-	return healthy(c)
+	if err := a.storeHealth(); err != nil {
+		return busy.with("%w", err)
+	}
+	return a.healthy(c)
+}
+
+func (a *API) storeHealth() error {
+	if a.Store == nil {
+		return nil
+	}
+	return a.Store.Health()
 }
 
 // A status is what the dashboard shows: this node, and a page of its matches.

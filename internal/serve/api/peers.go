@@ -38,7 +38,8 @@ type Cluster interface {
 	Self() string
 	Nodes() []cluster.Node
 	Owner(ctx context.Context, id string) (cluster.Node, error)
-	Healthy() bool
+	Closed() error
+	Usage() cluster.Usage
 }
 
 // An elsewhere is the error of a call that another node must answer.
@@ -163,7 +164,7 @@ func (p *peers) place(c *call, game identity, subject string) error {
 }
 
 // fitness is highest for a node that has a game. One with another version of it
-// comes next: it refuses, where a relay would let the match run with no referee.
+// comes next: it refuses, where a relay would let the match run with no simulation.
 func fitness(n cluster.Node, game identity) int {
 	switch {
 	case slices.Contains(n.Games, gameName(game.game, game.version)):
@@ -233,7 +234,7 @@ func (a *API) Node() cluster.Node {
 	return n
 }
 
-// Close hangs up on the other nodes.
+// Close closes the connections to the other nodes.
 func (a *API) Close() {
 	if a.peers != nil {
 		a.peers.transport.CloseIdleConnections()

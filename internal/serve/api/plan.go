@@ -62,8 +62,8 @@ func (a *API) names() (names []string) {
 	return names
 }
 
-// settle fills in what a plan leaves open, and checks the whole.
-func (a *API) settle(p Plan) (match.Spec, error) {
+// complete fills in what a plan leaves open, and checks the whole.
+func (a *API) complete(p Plan) (match.Spec, error) {
 	s := p.Spec
 	game := a.linked(s.Game, s.Version)
 	if game != nil {
@@ -145,7 +145,9 @@ func (a *API) find(ctx context.Context, id string) (found, error) {
 	if len(id) > match.MaxName {
 		return found{}, badRequest.with("the match ID has %d bytes: the most is %d", len(id), match.MaxName)
 	}
-	if m := a.Host.Match(id); m != nil {
+	if m, err := a.Host.Await(ctx, id); err != nil {
+		return found{}, err
+	} else if m != nil {
 		return here(m), nil
 	}
 	if err := a.peers.owner(ctx, id); err != nil {
@@ -163,7 +165,7 @@ func (f found) absent() error {
 	if f.Outcome != nil {
 		return over.with("the match %q is over", f.Spec.ID)
 	}
-	return busy.with("the match %q waits for a server that has %q version %q", f.Spec.ID, f.Spec.Game, f.Spec.Version)
+	return busy.with("the match %q waits for its outcome to be stored, or for a server that has %q version %q", f.Spec.ID, f.Spec.Game, f.Spec.Version)
 }
 
 // overWithOutcome is the answer for a caller who had a place in a match that has ended.
@@ -203,7 +205,7 @@ func (a *API) obtain(ctx context.Context, p Plan, reuseID bool, place func() err
 
 // open starts a match on this server.
 func (a *API) open(ctx context.Context, p Plan) (*host.Match, error) {
-	spec, err := a.settle(p)
+	spec, err := a.complete(p)
 	if err != nil {
 		return nil, err
 	}
@@ -211,6 +213,9 @@ func (a *API) open(ctx context.Context, p Plan) (*host.Match, error) {
 		return nil, errDraining
 	}
 	m, err := a.Host.Create(ctx, spec)
+	if cause := a.storeHealth(); errors.Is(err, host.ErrStore) && cause != nil {
+		return nil, busy.with("%w: %w", host.ErrStore, cause)
+	}
 	if err != nil {
 		return nil, invalid(err)
 	}
@@ -231,7 +236,7 @@ func (a *API) Create(ctx context.Context, p Plan) error {
 
 // fulfils returns an error that names what differs, if a match is not the one planned.
 func (a *API) fulfils(have match.Spec, p Plan) error {
-	want, err := a.settle(p)
+	want, err := a.complete(p)
 	if err != nil {
 		return err
 	}

@@ -47,11 +47,12 @@ var (
 	over         = kind{http.StatusGone, "over"}
 	tooLarge     = kind{http.StatusRequestEntityTooLarge, "too_large"}
 	rateLimited  = kind{http.StatusTooManyRequests, "rate_limited"}
+	damaged      = kind{http.StatusInternalServerError, "damaged"}
 	busy         = kind{http.StatusServiceUnavailable, "busy"}
 	draining     = kind{http.StatusServiceUnavailable, "draining"}
 )
 
-// A problem is an error that knows its answer.
+// A problem is an error with its HTTP status and code.
 type problem struct {
 	kind
 	error
@@ -70,7 +71,7 @@ func (p problem) counted(l metrics.Limit) problem {
 
 func (p problem) Unwrap() error { return p.error }
 
-// kinds sorts the errors of the packages below.
+// kinds gives the answers to other packages' errors.
 var kinds = map[error]kind{
 	room.ErrOver:         over,
 	room.ErrFull:         full,
@@ -80,6 +81,10 @@ var kinds = map[error]kind{
 	host.ErrTooMany:      busy,
 	host.ErrBusy:         busy,
 	host.ErrGone:         busy, // over or moved: asking again tells which
+	host.ErrResuming:     busy,
+	host.ErrUnstored:     busy,
+	store.ErrDamaged:     damaged,
+	store.ErrNoReplay:    notFound,
 	host.ErrClosed:       draining,
 	results.ErrNoReplays: notFound,
 }
@@ -101,7 +106,7 @@ func (a *API) explain(c *call, err error) problem {
 	return busy.with("the server cannot do this now: try again")
 }
 
-// invalid blames the request for an error, unless it is the server's.
+// invalid makes a bad request of an error, unless the server is at fault.
 func invalid(err error) error {
 	for _, own := range []error{host.ErrStore, host.ErrExists, context.DeadlineExceeded, context.Canceled} {
 		if errors.Is(err, own) {

@@ -174,7 +174,7 @@ func (f found) describe() description {
 // inspect describes a match together with what is going on in it.
 func (f found) inspect(ctx context.Context) description {
 	live := f.look(ctx)
-	if f.live != nil { // look has waited out the tick in which players may have heard of the end
+	if f.live != nil { // it may have ended meanwhile
 		f.Outcome = f.live.Status().Outcome
 	}
 	d := f.describe()

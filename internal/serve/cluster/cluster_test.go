@@ -118,10 +118,10 @@ func TestANodeThatIsCutOffLosesItsMatches(t *testing.T) {
 	m := Resume(t, orphans["busy"])
 	m.Save(30)
 	Eventually(t, "the old owner lets go", func() bool {
-		return errors.Is(stale.Err(), store.ErrFenced) && errors.Is(idle.Err(), store.ErrFenced) && !a.Healthy()
+		return errors.Is(stale.Err(), store.ErrFenced) && errors.Is(idle.Err(), store.ErrFenced) && a.Health() != nil
 	})
 	w.cut(false)
-	Eventually(t, "the old owner is back", func() bool { return a.Healthy() && len(b.Nodes()) == 2 })
+	Eventually(t, "the old owner is back", func() bool { return a.Health() == nil && len(b.Nodes()) == 2 })
 	stale.End()
 	m.End()
 	if stale.Written() != written || !bytes.Equal(Replay(t, a, "busy").Log, m.Bytes()) {
@@ -188,11 +188,11 @@ func TestAWriterThatDiesInsideAGroupLeavesNoTrace(t *testing.T) {
 	}
 }
 
-func TestDigestsStandInForOldPieces(t *testing.T) {
+func TestBatchesStandInForOldPieces(t *testing.T) {
 	t.Parallel()
 	s := node(t, natstest.Start(t, 1).URL)
 	m := Create(t, s, "m")
-	for range digestEach + 10 {
+	for range batchEach + 10 {
 		m.Save(1)
 	}
 	pieces := m.Journal.(*journal).tape.pieces
@@ -218,7 +218,7 @@ func survive(t *testing.T, s *Store, m *Match, adopted func() store.Orphan, outa
 			t.Fatal("final ticks were lost")
 		}
 	}
-	Eventually(t, "the node is healthy", s.Healthy)
+	Eventually(t, "the node is healthy", func() bool { return s.Health() == nil })
 	return m
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -69,11 +68,15 @@ func (j *journal) Snapshot(s match.Snapshot) {
 		defer j.uploading.Unlock()
 		ctx, cancel := context.WithTimeout(j.ctx, storeWithin)
 		defer cancel()
-		// After a Sync it can tell only of the one history, whoever owns that by now.
-		if j.pace.Keep(s, j.tape.spec.TickRate) && j.Sync(ctx) == nil {
-			if err := j.tape.putSnapshot(ctx, s, j.epoch); err != nil && j.ctx.Err() == nil {
-				j.store.log.Warn("snapshot not stored", "match", j.tape.spec.ID, "error", err)
-			}
+		if j.Sync(ctx) != nil { // after a Sync the snapshot is of the one history, whoever owns that by now
+			return
+		}
+		slot := newestSlot
+		if j.pace.Keep(s, j.tape.spec.TickRate) {
+			slot = j.tape.slot(s.Tick)
+		}
+		if err := j.tape.putSnapshot(ctx, s, slot, j.epoch); err != nil && j.ctx.Err() == nil {
+			j.store.log.Warn("snapshot not stored", "match", j.tape.spec.ID, "error", err)
 		}
 	}()
 }
@@ -87,27 +90,25 @@ func (j *journal) Append(records []byte) error {
 	return nil
 }
 
-func (j *journal) Finish(ctx context.Context, ending record.Ending) (err error) {
+func (j *journal) Finish(ctx context.Context, ending record.Ending) error {
 	for began := time.Now(); ; {
-		err = j.finish(ctx, ending)
+		_, err := j.store.finish(ctx, j.tape.spec.ID, ending)
 		if err == nil || time.Since(began) > cutOff || !pause(ctx, retryEvery) {
 			return err
 		}
 	}
 }
 
-func (j *journal) finish(ctx context.Context, ending record.Ending) error {
-	s, id := j.store, j.tape.spec.ID
-	e, err := s.Get(ctx, id)
-	if err != nil || e.Outcome != nil {
-		return err
+// Mark implements [store.Journal].
+func (j *journal) Mark(ctx context.Context, m store.CrashMark) error {
+	ctx, cancel := context.WithTimeout(ctx, cutOff)
+	defer cancel()
+	key := crashKeys + token(j.tape.spec.ID)
+	if m == (store.CrashMark{}) {
+		return j.store.purge(ctx, key, 0)
 	}
-	if _, err := s.kv.Put(ctx, unreportedKeys+token(id), nil); err != nil {
-		return err
-	}
-	e.Outcome, e.Ended = &ending.Outcome, ending.Ended
-	value, _ := json.Marshal(e) // it has just been unmarshalled
-	_, err = s.kv.Put(ctx, entryKeys+token(id), value)
+	value, _ := json.Marshal(m) // cannot fail
+	_, err := j.store.kv.Put(ctx, key, value)
 	return err
 }
 
@@ -140,14 +141,5 @@ func (j *journal) Release(ctx context.Context, ending *record.Ending) error {
 	if err != nil {
 		return err
 	}
-	replay, w := io.Pipe()
-	defer replay.Close()
-	go func() { w.CloseWithError(t.compact(ctx, w, file, r)) }()
-	if _, err := s.objects.Put(ctx, jetstream.ObjectMeta{Name: replayName(spec.ID)}, replay); err != nil {
-		return err
-	}
-	if err := errors.Join(t.deleteSnapshots(ctx, r), t.purge(ctx)); err != nil {
-		return err
-	}
-	return s.kv.Delete(ctx, j.key(), jetstream.LastRevision(j.lease))
+	return s.archive(ctx, t, file, r, j.lease)
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,14 +19,14 @@ import (
 const (
 	maxAdopting = 32 // at once
 	adoptWithin = 15 * time.Second
-	// Nodes take an orphan in an order of its own, each waiting this long for the one before.
+	// The nodes try for an orphan one after another, each this long after the one before.
 	patience = 500 * time.Millisecond
 	maxRank  = 4
 )
 
 // A lease names the owner of a running match. It is good while that node's key is there.
 type lease struct {
-	Owner string     `json:"owner"` // empty once it is let go
+	Owner string     `json:"owner"` // empty once its node has released it
 	Spec  match.Spec `json:"spec"`  // without its roster and options
 
 	revision uint64
@@ -63,6 +64,7 @@ func (s *Store) Create(ctx context.Context, spec match.Spec) (_ store.Journal, e
 		return nil, store.ErrExists
 	}
 	defer s.unreserveUnlessOpen(key)
+	defer func() { s.noteWrite(err) }()
 
 	// The lease comes first, so that whoever adopts it clears up after a failure.
 	revision, err := s.kv.Create(ctx, key, leaseFor(s.id, spec))
@@ -114,7 +116,7 @@ func (s *Store) Adopt(ctx context.Context, can func(match.Spec) bool, run func(s
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.adopter = &adopter{ctx, can, run}
-	for key, l := range s.view.leases {
+	for key, l := range s.live.leases {
 		s.review(key, l.revision)
 	}
 	return nil
@@ -123,7 +125,7 @@ func (s *Store) Adopt(ctx context.Context, can func(match.Spec) bool, run func(s
 // orphaned reports, under the lock, whether nobody runs a lease's match.
 func (s *Store) orphaned(key string, l *lease) bool {
 	_, held := s.held[key]
-	return !held && (l.Owner == s.id || s.view.nodes[l.Owner] == nil)
+	return !held && (l.Owner == s.id || s.live.members[l.Owner] == nil)
 }
 
 // review looks at one lease, under the lock: has this node lost it, or should it take it?
@@ -131,7 +133,7 @@ func (s *Store) review(key string, revision uint64) {
 	if j := s.held[key]; j != nil && revision > j.lease {
 		j.fence("another node has taken its lease")
 	}
-	l, a := s.view.leases[key], s.adopter
+	l, a := s.live.leases[key], s.adopter
 	if l == nil || a == nil || a.ctx.Err() != nil || s.ctx.Err() != nil || s.draining {
 		return
 	}
@@ -163,7 +165,7 @@ func (s *Store) review(key string, revision uint64) {
 // works out the same order, and a dead node's matches spread evenly.
 func (s *Store) rank(key string, l *lease) (rank int) {
 	own := xxhash.Sum64String(s.id + key)
-	for id, m := range s.view.nodes {
+	for id, m := range s.live.members {
 		if l.Owner != s.id && !m.Draining && xxhash.Sum64String(id+key) < own {
 			rank++
 		}
@@ -183,18 +185,25 @@ func (s *Store) take(key string, l *lease) (store.Orphan, error) {
 	if err != nil {
 		return store.Orphan{}, exists(err)
 	}
+	mark, err := s.crashMark(ctx, l.Spec.ID)
+	if err != nil {
+		return store.Orphan{}, err
+	}
 	for {
 		t := s.tape(l.Spec)
 		file, r, err := t.recover(ctx)
-		if errors.Is(err, record.ErrNoHeader) {
+		switch {
+		case errors.Is(err, errNoJournal):
 			return store.Orphan{}, s.dropLease(ctx, l.Spec, revision)
-		} else if err != nil {
+		case errors.Is(err, store.ErrDamaged):
+			return s.endDamaged(ctx, t, file, r, revision, err)
+		case err != nil:
 			return store.Orphan{}, err
 		}
-		r = t.withNewestSnapshot(ctx, file, r)
+		t.useNewestSnapshot(ctx, r)
 		saved, fork := store.Resume(r)
 		if err := t.append(ctx, fork); err == nil {
-			return store.Orphan{Spec: r.Spec, Saved: saved, Journal: s.open(t, revision, r, len(saved.Forks))}, nil
+			return store.Orphan{Spec: r.Spec, Saved: saved, Journal: s.open(t, revision, r, len(saved.Forks)), Mark: mark}, nil
 		} else if !errors.Is(err, errOvertaken) {
 			return store.Orphan{}, err
 		}
@@ -203,6 +212,37 @@ func (s *Store) take(key string, l *lease) (store.Orphan, error) {
 			return store.Orphan{}, store.ErrExists
 		}
 	}
+}
+
+func (s *Store) crashMark(ctx context.Context, id string) (mark store.CrashMark, _ error) {
+	e, err := s.kv.Get(ctx, crashKeys+token(id))
+	if err == nil {
+		_ = json.Unmarshal(e.Value(), &mark) // anything else is no mark
+	} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
+		return mark, err
+	}
+	return mark, nil
+}
+
+// endDamaged aborts a match whose journal cannot be read to its end, unless it has an
+// outcome. Going on from before the damage would change ticks that players saw as final.
+// file and r hold what can be read, which becomes the replay.
+func (s *Store) endDamaged(ctx context.Context, t *tape, file []byte, r *record.Recovery, lease uint64, damage error) (store.Orphan, error) {
+	s.log.Error("a journal is damaged, so its match cannot go on", "match", t.spec.ID, "error", damage)
+	if r == nil {
+		r = new(record.Recovery)
+	}
+	aborted := match.Outcome{Ending: match.Aborted, Tick: r.End.Final, Reason: "the match could not be resumed: " + damage.Error()}
+	e, err := s.finish(ctx, t.spec.ID, *cmp.Or(r.Ending, &record.Ending{Outcome: aborted, Ended: time.Now().UTC()}))
+	if err != nil {
+		return store.Orphan{}, err
+	}
+	if file == nil {
+		(*record.Buffer)(&file).Header(record.Header{Spec: e.Spec, Created: e.Created})
+	}
+	r.Ending = e.Ending()
+	saved, _ := store.Resume(r)
+	return store.Orphan{Spec: e.Spec, Saved: saved}, s.archive(ctx, t, file, r, lease)
 }
 
 // dropLease clears up after a node that died while it made a match, or just after

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,8 +23,6 @@ const (
 	// cutOff is how long a node keeps its matches without an answer from NATS. By
 	// then they may have moved, and their clients should go and look.
 	cutOff = 3 * time.Second
-	// sweepEvery is how often the markers of deleted keys are cleared away.
-	sweepEvery = time.Hour
 )
 
 // ErrNoOwner says that a match runs, but on no node just now.
@@ -39,10 +38,10 @@ type Node struct {
 	Draining bool     `json:"draining,omitempty"`
 }
 
-// A view is the live keys, as far as the watch has shown them.
-type view struct {
-	nodes  map[string]*member // by ID
-	leases map[string]*lease  // by key
+// A liveKeySet holds the live keys, as far as the watch has shown them.
+type liveKeySet struct {
+	members map[string]*member // by ID
+	leases  map[string]*lease  // by key
 }
 
 type member struct {
@@ -60,7 +59,7 @@ func (s *Store) Announce(self func() Node) {
 	s.mu.Lock()
 	s.self = self
 	s.mu.Unlock()
-	_ = s.beat(s.ctx) // or the next one tells
+	_ = s.beat(s.ctx) // or else the next heartbeat does it
 }
 
 // Drain stops adopting, and tells the others not to wait for this node.
@@ -71,19 +70,12 @@ func (s *Store) Drain(ctx context.Context) error {
 	return s.beat(ctx)
 }
 
-// Healthy reports whether NATS has lately acknowledged this node.
-func (s *Store) Healthy() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.conn.IsConnected() && time.Since(s.renewed) < cutOff
-}
-
 // Nodes returns the live nodes, by ID.
 func (s *Store) Nodes() []Node {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var nodes []Node
-	for _, m := range s.view.nodes {
+	for _, m := range s.live.members {
 		if m.URL != "" {
 			nodes = append(nodes, m.Node)
 		}
@@ -97,9 +89,9 @@ func (s *Store) Nodes() []Node {
 func (s *Store) Owner(ctx context.Context, id string) (Node, error) {
 	key := leaseKeys + token(id)
 	s.mu.Lock()
-	l := s.view.leases[key]
+	l := s.live.leases[key]
 	s.mu.Unlock()
-	if l == nil { // it may be newer than the view
+	if l == nil { // it may be newer than what the watch has shown
 		e, err := s.kv.Get(ctx, key)
 		if errors.Is(err, jetstream.ErrKeyNotFound) {
 			return Node{}, store.ErrNotFound
@@ -110,7 +102,7 @@ func (s *Store) Owner(ctx context.Context, id string) (Node, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if m := s.view.nodes[l.Owner]; m != nil {
+	if m := s.live.members[l.Owner]; m != nil {
 		return m.Node, nil
 	}
 	return Node{}, ErrNoOwner
@@ -131,18 +123,20 @@ func (s *Store) beat(ctx context.Context) error {
 	value, _ := json.Marshal(n) // cannot fail
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if _, err := s.kv.Put(ctx, nodeKeys+s.id, value); err != nil {
-		return err
-	}
+	_, err := s.kv.Put(ctx, nodeKeys+s.id, value)
+	s.noteWrite(err)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.renewed = time.Now()
-	s.unseen++
-	return nil
+	s.beatErr = err
+	if err == nil {
+		s.renewed = time.Now()
+		s.unseen++
+	}
+	return err
 }
 
 func (s *Store) heartbeat() {
-	swept, lost := time.Now(), false
+	lost := false
 	for pause(s.ctx, beatEvery) {
 		err := s.beat(s.ctx)
 		s.mu.Lock()
@@ -151,28 +145,22 @@ func (s *Store) heartbeat() {
 		switch {
 		case err != nil && silence > cutOff && !lost:
 			lost = true
-			s.log.Error("NATS does not answer: letting go of every match until it does", "error", err)
-			s.fenceAll("it cannot reach NATS")
+			s.log.Error("giving up every match until NATS takes writes again", "error", cmp.Or(s.Health(), err))
+			s.fenceAll("it cannot write to NATS")
 		case err == nil && lost:
 			lost = false
-			s.log.Info("NATS answers again")
-		case err == nil && time.Since(swept) > sweepEvery:
-			swept = time.Now()
-			s.work.Go(func() { _ = s.kv.PurgeDeletes(s.ctx) }) // or next time
+			s.log.Info("NATS takes writes again")
 		}
 	}
 }
 
-// watch keeps the view up to date, and calls ready whenever it has a whole one.
+// watch keeps s.live up to date, and calls ready whenever it has read all the keys.
 func (s *Store) watch(ready func()) {
 	for ok := true; ok; ok = pause(s.ctx, retryEvery) {
 		ctx, cancel := context.WithCancel(s.ctx)
 		if w, err := s.kv.Watch(ctx, liveKeys+">"); err == nil {
 			s.follow(w.Updates(), ready)
-			go func() {
-				for range w.Updates() { // so that it is never stuck sending
-				}
-			}()
+			go drain(w.Updates())
 		}
 		cancel()
 	}
@@ -181,7 +169,7 @@ func (s *Store) watch(ready func()) {
 // follow reads a watch until it fails to show this node's own heartbeats, which
 // after a NATS server dies is much sooner than the watch notices by itself.
 func (s *Store) follow(updates <-chan jetstream.KeyValueEntry, ready func()) {
-	v, whole := view{map[string]*member{}, map[string]*lease{}}, false
+	v, whole := liveKeySet{map[string]*member{}, map[string]*lease{}}, false
 	check := time.NewTicker(beatEvery)
 	defer check.Stop()
 	for unseen, busy := 0, false; unseen < 3 || busy; {
@@ -201,7 +189,7 @@ func (s *Store) follow(updates <-chan jetstream.KeyValueEntry, ready func()) {
 			}
 			s.mu.Lock()
 			if e == nil { // the end of the keys that there were
-				s.view, whole = v, true
+				s.live, whole = v, true
 				ready()
 			} else {
 				v.apply(e)
@@ -216,14 +204,14 @@ func (s *Store) follow(updates <-chan jetstream.KeyValueEntry, ready func()) {
 	}
 }
 
-func (v view) apply(e jetstream.KeyValueEntry) {
+func (v liveKeySet) apply(e jetstream.KeyValueEntry) {
 	id, isNode := strings.CutPrefix(e.Key(), nodeKeys)
 	m := &member{revision: e.Revision()}
 	switch put := e.Operation() == jetstream.KeyValuePut; {
 	case isNode && put && json.Unmarshal(e.Value(), &m.Node) == nil:
-		v.nodes[id] = m
+		v.members[id] = m
 	case isNode:
-		delete(v.nodes, id)
+		delete(v.members, id)
 	case put:
 		v.leases[e.Key()] = leaseIn(e)
 	default:
@@ -242,16 +230,16 @@ func (s *Store) react(key string, revision uint64) {
 		s.unseen = 0
 		s.expireNodes()
 		fallthrough
-	case s.view.nodes[id] == nil:
-		for key, l := range s.view.leases {
+	case s.live.members[id] == nil:
+		for key, l := range s.live.leases {
 			s.review(key, l.revision)
 		}
 	}
 }
 
-// expireNodes deletes the nodes that have gone quiet, unless they have just spoken.
+// expireNodes deletes the nodes whose heartbeats have stopped, unless one has just come.
 func (s *Store) expireNodes() {
-	for id, m := range s.view.nodes {
+	for id, m := range s.live.members {
 		m.missed++
 		if m.missed > lapseBeats {
 			s.work.Go(func() {

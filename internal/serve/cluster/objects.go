@@ -4,111 +4,89 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"time"
+	"iter"
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/instep/instep"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/record"
 	"github.com/instep/instep/internal/serve/store"
 )
 
-const desyncNames = "desyncs/"
+// How the names in the object store start, and the subjects under which NATS keeps them.
+const (
+	replayNames   = "replays/"
+	desyncNames   = "desyncs/"
+	snapshotNames = "snapshots/"
 
-func replayName(id string) string { return "replays/" + store.Name(id) + ".replay" }
+	metaSubjects  = "$O." + bucket + ".M."
+	chunkSubjects = "$O." + bucket + ".C."
+)
 
-// slot numbers the stretches of a match between seek points. A snapshot replaces
-// the last one in its slot, so the highest is the newest, the others are the
-// seek points, and their names can be worked out instead of listed.
-func (t *tape) slot(tick instep.Tick) int {
-	return int((tick - 1) / instep.Tick(t.spec.TickRate) / instep.Tick(record.SeekEvery/time.Second))
-}
+func replayName(id string) string { return replayNames + store.Name(id) + ".replay" }
 
-func (t *tape) slotName(slot int) string {
-	return fmt.Sprintf("snapshots/%s/%x/%d", store.Name(t.spec.ID), t.spec.Instance, slot)
-}
-
-func (t *tape) putSnapshot(ctx context.Context, s match.Snapshot, epoch int) error {
-	var b record.Buffer
-	b.Snapshot(s)
-	meta := jetstream.ObjectMeta{Name: t.slotName(t.slot(s.Tick)), Description: fmt.Sprintf("epoch %d tick %d", epoch, s.Tick)}
-	_, err := t.store.objects.Put(ctx, meta, bytes.NewReader(b))
-	return err
-}
-
-// snapshot returns the record in a slot, or nil: a match can do without any. One
-// from beyond a later fork tells of ticks that NATS lost.
-func (t *tape) snapshot(ctx context.Context, slot int, r *record.Recovery) []byte {
-	ctx, cancel := context.WithTimeout(ctx, cutOff) // it may be replaced while it is read
-	defer cancel()
-	object, err := t.store.objects.Get(ctx, t.slotName(slot))
-	if err != nil {
-		return nil
-	}
-	defer object.Close()
-	var epoch uint
-	var tick instep.Tick
-	info, _ := object.Info() // never fails after a Get
-	if _, err := fmt.Sscanf(info.Description, "epoch %d tick %d", &epoch, &tick); err != nil || epoch > uint(len(r.Forks)) ||
-		slices.ContainsFunc(r.Forks[epoch:], func(fork instep.Tick) bool { return fork < tick }) {
-		return nil
-	}
-	b, err := io.ReadAll(object)
-	if err != nil {
-		return nil
-	}
-	return b
-}
-
-// withNewestSnapshot returns r, the recovery of a file, moved on to its newest snapshot.
-func (t *tape) withNewestSnapshot(ctx context.Context, file []byte, r *record.Recovery) *record.Recovery {
-	for slot := t.slot(r.End.Final); slot >= 0 && ctx.Err() == nil; slot-- {
-		if b := t.snapshot(ctx, slot, r); b != nil {
-			if with, err := record.Recover(io.MultiReader(bytes.NewReader(file), bytes.NewReader(b))); err == nil && with.Base.Tick > 0 {
-				return with
+// oldestObjects yields the objects in the order of their writing. It stops after an error.
+func (s *Store) oldestObjects(ctx context.Context) iter.Seq2[*jetstream.ObjectInfo, error] {
+	return func(yield func(*jetstream.ObjectInfo, error) bool) {
+		for m, err := range oldestFirst(ctx, s.objectsData, metaSubjects+">") {
+			object := new(jetstream.ObjectInfo)
+			if err == nil {
+				if json.Unmarshal(m.Data, object) != nil {
+					continue
+				}
+				object.ModTime = m.Time
+			}
+			if !yield(object, err) {
+				return
 			}
 		}
 	}
-	return r
 }
 
-// compact writes the replay of a file and its snapshots, which it fetches one at a time.
-func (t *tape) compact(ctx context.Context, dst io.Writer, file []byte, r *record.Recovery) error {
-	journal, w := io.Pipe()
-	defer journal.Close()
-	go func() {
-		_, err := w.Write(file)
-		for slot := 0; slot <= t.slot(r.End.Final) && err == nil; slot++ {
-			if b := t.snapshot(ctx, slot, r); b != nil {
-				_, err = w.Write(b)
-			}
-		}
-		w.CloseWithError(ctx.Err())
-	}()
-	return record.Compact(dst, journal, r.Ending)
-}
-
-func (t *tape) deleteSnapshots(ctx context.Context, r *record.Recovery) (err error) {
-	for slot := 0; slot <= t.slot(r.End.Final) && err == nil; slot++ {
-		err = t.store.deleteObject(ctx, t.slotName(slot))
-	}
-	return err
-}
-
-// deleteObject also removes the marker that the object store would keep for ever.
+// deleteObject deletes an object that may not be there.
 func (s *Store) deleteObject(ctx context.Context, name string) error {
-	if err := s.objects.Delete(ctx, name); errors.Is(err, jetstream.ErrObjectNotFound) {
+	object, err := s.objects.GetInfo(ctx, name, jetstream.GetObjectInfoShowDeleted())
+	if errors.Is(err, jetstream.ErrObjectNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	marker := fmt.Sprintf("$O.%s.M.%s", bucket, base64.URLEncoding.EncodeToString([]byte(name)))
-	return s.objectsData.Purge(ctx, jetstream.WithPurgeSubject(marker))
+	return s.purgeObject(ctx, object)
+}
+
+// purgeObject needs no write and leaves no marker, unlike the object store's own Delete.
+func (s *Store) purgeObject(ctx context.Context, object *jetstream.ObjectInfo) error {
+	if err := purgeSubject(ctx, s.objectsData, chunkSubjects+object.NUID, 0); err != nil {
+		return err
+	}
+	return purgeSubject(ctx, s.objectsData, metaSubjects+base64.URLEncoding.EncodeToString([]byte(object.Name)), 0)
+}
+
+// archive replaces a finished match's journal by its replay, and ends its lease. A replay
+// that is over the quota is dropped, since keeping the journal instead would stop play.
+func (s *Store) archive(ctx context.Context, t *tape, file []byte, r *record.Recovery, lease uint64) error {
+	var replay bytes.Buffer
+	if err := t.compact(ctx, &replay, file, r); err != nil {
+		return err
+	}
+	if err := t.deleteSnapshots(ctx, r); err != nil {
+		return err
+	}
+	id := t.spec.ID
+	if err := s.replays.put(ctx, replayName(id), replay.Bytes()); errors.Is(err, errQuota) {
+		s.replays.change(func() { s.replays.usage.Dropped++ })
+		s.log.Error("the replay is not kept; the outcome is", "match", id, "error", err)
+	} else if err != nil {
+		return err
+	}
+	if err := errors.Join(t.purge(ctx), s.purge(ctx, crashKeys+token(id), 0)); err != nil {
+		return err
+	}
+	return s.kv.Delete(ctx, leaseKeys+token(id), jetstream.LastRevision(lease))
 }
 
 // Replay implements [store.Store].
@@ -119,23 +97,43 @@ func (s *Store) Replay(ctx context.Context, id string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	object, err := s.objects.Get(ctx, replayName(id))
-	if errors.Is(err, jetstream.ErrObjectNotFound) {
-		t := s.tape(e.Spec)
-		file, r, readErr := t.recover(ctx)
-		if readErr == nil {
-			return t.compact(ctx, w, file, r)
-		}
-		object, err = s.objects.Get(ctx, replayName(id))
-		if err != nil { // it may have just become one
-			return readErr
-		}
+	if err := s.copyReplay(ctx, id, w); !errors.Is(err, jetstream.ErrObjectNotFound) {
+		return err
 	}
+	t := s.tape(e.Spec)
+	file, r, readErr := t.recover(ctx)
+	if readErr == nil {
+		return t.compact(ctx, w, file, r)
+	}
+	if err := s.copyReplay(ctx, id, w); !errors.Is(err, jetstream.ErrObjectNotFound) { // it may have just become one
+		return err
+	}
+	if errors.Is(readErr, errNoJournal) && e.Outcome != nil {
+		return store.ErrNoReplay
+	}
+	return readErr
+}
+
+// copyReplay writes a stored replay, unless it is damaged.
+func (s *Store) copyReplay(ctx context.Context, id string, w io.Writer) error {
+	object, err := s.objects.GetInfo(ctx, replayName(id))
 	if err != nil {
 		return err
 	}
-	defer object.Close()
-	_, err = io.Copy(w, object)
+	var file []byte
+	for m, err := range oldestFirst(ctx, s.objectsData, chunkSubjects+object.NUID) { // Get would wait for a chunk that is lost
+		if err != nil {
+			return err
+		}
+		file = append(file, m.Data...)
+	}
+	if uint64(len(file)) != object.Size {
+		return fmt.Errorf("%w: NATS has %d of the replay's %d bytes", store.ErrDamaged, len(file), object.Size)
+	}
+	if err := record.Check(bytes.NewReader(file)); err != nil {
+		return fmt.Errorf("%w: %w", store.ErrDamaged, err)
+	}
+	_, err = w.Write(file)
 	return err
 }
 
@@ -144,6 +142,5 @@ func (s *Store) SaveBundle(ctx context.Context, spec match.Spec, e match.Evidenc
 	ctx, cancel := context.WithTimeout(ctx, storeWithin)
 	defer cancel()
 	name, file := store.Bundle(spec, e)
-	_, err := s.objects.PutBytes(ctx, desyncNames+name, file)
-	return fmt.Sprintf("nats object get %s %s%s", bucket, desyncNames, name), err
+	return fmt.Sprintf("nats object get %s %s%s", bucket, desyncNames, name), s.replays.put(ctx, desyncNames+name, file)
 }

@@ -13,41 +13,45 @@ import (
 
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/record"
+	"github.com/instep/instep/internal/serve/store"
 )
 
 const (
-	maxPiece   = 256 << 10 // well under the 1 MiB that NATS allows a message by default
-	ackWithin  = time.Second
-	digestEach = 512 // pieces
+	maxPiece  = 256 << 10 // well under the 1 MiB that NATS allows a message by default
+	ackWithin = time.Second
+	batchEach = 512 // pieces
 
 	// atHeader is on every message: the offset of its bytes in the file, then for a
-	// piece its writer, and for a digest the sequence of the last piece in it.
+	// piece its writer, and for a batch the sequence of the last piece in it.
 	atHeader = "At"
 )
 
-var errOvertaken = errors.New("another node has written to its journal")
+var (
+	errOvertaken = errors.New("another node has written to its journal")
+	errNoJournal = errors.New("the match has no journal")
+)
 
 // A tape is one match's journal file, kept in the stream as pieces. Each piece
 // names the one before it, and is refused unless that is still the last.
 //
-// Now and then a digest repeats the latest pieces as one message on a second
-// subject, so that a long match is quick to read. Digests may be lost or overlap.
+// Now and then a batch repeats the latest pieces as one message on a second
+// subject, so that a long match is quick to read. Batches may be lost or overlap.
 type tape struct {
 	store           *Store
 	spec            match.Spec
-	pieces, digests string // subjects
+	pieces, batches string // subjects
 	writer          string
 
 	last uint64 // the sequence of the last piece
 	size int
 
-	undigested []byte // the end of the file
-	count      int    // of the pieces in it
+	unbatched []byte // the end of the file
+	count     int    // of the pieces in it
 }
 
 func (s *Store) tape(spec match.Spec) *tape {
 	name := fmt.Sprintf("%s.%x", token(spec.ID), spec.Instance)
-	return &tape{store: s, spec: spec, pieces: subjects + name + ".j", digests: subjects + name + ".d", writer: rand.Text()[:10]}
+	return &tape{store: s, spec: spec, pieces: subjects + name + ".j", batches: subjects + name + ".d", writer: rand.Text()[:10]}
 }
 
 // append adds whole records to the file.
@@ -59,9 +63,9 @@ func (t *tape) append(ctx context.Context, records []byte) error {
 		}
 		t.size, t.count, rest = t.size+len(piece), t.count+1, rest[len(piece):]
 	}
-	t.undigested = append(t.undigested, records...)
-	if t.count >= digestEach || len(t.undigested) >= maxPiece {
-		t.digest()
+	t.unbatched = append(t.unbatched, records...)
+	if t.count >= batchEach || len(t.unbatched) >= maxPiece {
+		t.batch()
 	}
 	return nil
 }
@@ -71,6 +75,7 @@ func (t *tape) publish(ctx context.Context, piece []byte) error {
 	at := fmt.Sprint(t.size, " ", t.writer)
 	for began := time.Now(); ; {
 		err := t.try(ctx, at, piece)
+		t.store.noteWrite(err)
 		if err == nil || errors.Is(err, errOvertaken) || time.Since(began) > cutOff || !pause(ctx, retryEvery/4) {
 			return err
 		}
@@ -103,57 +108,65 @@ func (t *tape) try(ctx context.Context, at string, piece []byte) error {
 	}
 }
 
-// digest does not wait for acks: without one, readers only have more pieces to read.
-func (t *tape) digest() {
-	for rest := t.undigested; len(rest) > 0; {
+// batch does not wait for acks: without one, readers only have more pieces to read.
+func (t *tape) batch() {
+	for rest := t.unbatched; len(rest) > 0; {
 		offset, part, upTo := t.size-len(rest), rest[:min(len(rest), maxPiece)], uint64(0)
 		rest = rest[len(part):]
 		if len(rest) == 0 {
 			upTo = t.last
 		}
-		_ = t.store.conn.PublishMsg(&nats.Msg{Subject: t.digests, Header: nats.Header{atHeader: {fmt.Sprint(offset, " ", upTo)}}, Data: part})
+		_ = t.store.conn.PublishMsg(&nats.Msg{Subject: t.batches, Header: nats.Header{atHeader: {fmt.Sprint(offset, " ", upTo)}}, Data: part})
 	}
-	t.undigested, t.count = nil, 0
+	t.unbatched, t.count = nil, 0
 }
 
 // recover reads the whole file, and readies the tape to go on after its last whole record.
+// With a store.ErrDamaged it returns what came before the damage, if that includes the header.
 func (t *tape) recover(ctx context.Context) (file []byte, r *record.Recovery, err error) {
-	var digested int
+	var batched int
 	var upTo uint64
-	err = t.read(ctx, t.digests, 0, func(offset int, rest string, m jetstream.Msg) error {
+	err = t.read(ctx, t.batches, 0, func(offset int, rest string, m jetstream.Msg) error {
 		var last uint64
 		_, _ = fmt.Sscan(rest, &last)
 		if offset <= len(file) && offset+len(m.Data()) >= len(file) {
 			file = append(file[:offset], m.Data()...)
 			if last > upTo {
-				upTo, digested = last, len(file)
+				upTo, batched = last, len(file)
 			}
 		}
 		return nil
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrDamaged) { // the pieces can stand in for damaged batches
 		return nil, nil, err
 	}
-	file = file[:digested]
+	file = file[:batched]
 	err = t.read(ctx, t.pieces, upTo, func(offset int, _ string, m jetstream.Msg) error {
-		if offset > len(file) || offset < digested {
-			return fmt.Errorf("its journal has a gap at byte %d: the stream %s must have no limits that discard messages", len(file), streamName)
+		if offset > len(file) || offset < batched {
+			return fmt.Errorf("%w: its journal has a gap at byte %d: the stream %s must have no limits that discard messages", store.ErrDamaged, len(file), streamName)
 		}
 		file = append(file[:offset], m.Data()...) // over the cut record of a writer that died
 		t.count++
 		return nil
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrDamaged) {
 		return nil, nil, err
 	} else if t.last == 0 {
-		return nil, nil, record.ErrNoHeader // any digests are left from a purge
+		return nil, nil, errNoJournal // any batches are left from a purge
 	}
-	r, err = record.Recover(bytes.NewReader(file))
-	if err != nil {
+	r, readErr := record.Recover(bytes.NewReader(file))
+	switch {
+	case err != nil:
+	case errors.Is(readErr, record.ErrNewer): // a newer node can read it
+		return nil, nil, readErr
+	case readErr != nil:
+		err = fmt.Errorf("%w: %w", store.ErrDamaged, readErr)
+	}
+	if r == nil {
 		return nil, nil, err
 	}
-	t.size, t.undigested = int(r.Size), bytes.Clone(file[min(digested, int(r.Size)):r.Size])
-	return file[:r.Size], r, nil
+	t.size, t.unbatched = int(r.Size), bytes.Clone(file[min(batched, int(r.Size)):r.Size])
+	return file[:r.Size], r, err
 }
 
 // read visits a subject's messages after a sequence, and sets t.last to its last.
@@ -191,7 +204,7 @@ func (t *tape) read(ctx context.Context, subject string, after uint64, visit fun
 		var rest string
 		meta, err := m.Metadata()
 		if _, atErr := fmt.Sscan(m.Headers().Get(atHeader), &offset, &rest); err != nil || atErr != nil || offset < 0 {
-			return fmt.Errorf("%s holds a message that is no part of a journal", subject)
+			return fmt.Errorf("%w: %s holds a message that is no part of a journal", store.ErrDamaged, subject)
 		}
 		if err := visit(offset, rest, m); err != nil {
 			return err

@@ -5,10 +5,10 @@
 // runs the game, or has a crowd of spectators, gets a loop of its own, so that it
 // can delay no other.
 //
-// Waking costs more than a packet does, and an input goes nowhere before its tick.
-// So packets wait in their socket, which notes when they came, until some loop
-// wakes for a tick and sorts them into their matches' inboxes. And matches share
-// phases, so that one waking serves many.
+// Waking a goroutine costs more than handling a packet, and an input is not needed before
+// its tick. So packets wait in their socket, which notes when they came, until some loop
+// wakes for a tick and sorts them into their matches' inboxes. Matches also tick at the
+// same moments, called phases, so that one wake-up serves many.
 package host
 
 import (
@@ -23,6 +23,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/instep/instep/internal/core/room"
 	"github.com/instep/instep/internal/protocol/link"
@@ -41,18 +43,20 @@ const (
 )
 
 const (
-	farewell  = time.Second      // for clients to hear that their matches were aborted
+	abortWait = time.Second      // for clients to hear that their matches were aborted
 	storeWait = 10 * time.Second // for the store, when the host closes
 )
 
 // Errors that callers act on.
 var (
-	ErrExists  = errors.New("a match with this ID exists")
-	ErrTooMany = errors.New("the server has as many matches as it may")
-	ErrClosed  = errors.New("the server is stopping")
-	ErrStore   = errors.New("the server cannot record the match")
-	ErrGone    = errors.New("the match is no longer on this server")
-	ErrBusy    = errors.New("the match has too many requests waiting")
+	ErrExists   = errors.New("a match with this ID exists")
+	ErrTooMany  = errors.New("the server has as many matches as it may")
+	ErrClosed   = errors.New("the server is stopping")
+	ErrStore    = errors.New("the server cannot record the match")
+	ErrGone     = errors.New("the match is no longer on this server")
+	ErrResuming = errors.New("the match is being resumed: try again")
+	ErrUnstored = errors.New("the match has ended, but its outcome is not stored yet: try again")
+	ErrBusy     = errors.New("the match has too many requests waiting")
 )
 
 // Config sets up a Host. Only Port is required.
@@ -69,7 +73,7 @@ type Config struct {
 	// may finish, and four times as many at once. At zero loopback has no limit,
 	// and below zero nobody has.
 	HandshakeRate int
-	// StepLimit is how long the game's code may keep a match from its clock
+	// StepLimit is how long one call of the game's code may take
 	// before the match is aborted.
 	StepLimit time.Duration
 
@@ -88,21 +92,25 @@ type Host struct {
 	shared     []*loop // one for each reader
 	routes     []atomic.Pointer[Match]
 	meters     meters
-	// complete is set while every running match that this server could have is here.
+	// complete is set while a match that is not here cannot be running anywhere else.
 	complete atomic.Bool
 	// pollUntil is the time up to which packets cannot wait for a tick.
 	pollUntil atomic.Int64
 
-	ctx      context.Context // ends when Close waits no longer
-	cancel   context.CancelFunc
-	loops    sync.WaitGroup // the shared ones
-	shutdown sync.Once
+	rehearsing *semaphore.Weighted
+	starting   atomic.Int64 // goroutines in the game code of matches that have not started
+
+	ctx       context.Context // ends when Close waits no longer
+	cancel    context.CancelFunc
+	stopping  context.Context // ends when the host takes no more matches
+	beginStop context.CancelFunc
+	loops     sync.WaitGroup // the shared ones
+	shutdown  sync.Once
 
 	mu          sync.RWMutex
 	matches     map[string]*Match // with those that are being opened or closed
 	nextRoute   int
 	phases      phases
-	draining    bool
 	retired     room.Counters // of closed matches
 	sessions    map[uint64]*Session
 	lastSession uint64
@@ -125,10 +133,11 @@ func New(c Config) (*Host, error) {
 	h := &Host{
 		config: c, origin: time.Now(), gate: link.NewGate(secret),
 		handshakes: quota.NewRate(c.HandshakeRate, defaultHandshakeRate, 4*time.Second),
-		routes:     make([]atomic.Pointer[Match], c.MaxMatches), meters: newMeters(),
+		routes:     make([]atomic.Pointer[Match], c.MaxMatches), meters: newMeters(), rehearsing: semaphore.NewWeighted(maxRehearsing),
 		matches: make(map[string]*Match), sessions: make(map[uint64]*Session), lastSession: maxLocal,
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
+	h.stopping, h.beginStop = context.WithCancel(h.ctx)
 	h.complete.Store(c.Store == nil && !c.Clustered)
 	for _, socket := range c.Port.Sockets {
 		l := h.newLoop(socket)
@@ -146,12 +155,17 @@ func (h *Host) now() time.Duration { return time.Since(h.origin) }
 
 // Match returns a match that is here, or nil. It stays for a while after its outcome.
 func (h *Host) Match(id string) *Match {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
-	if m := h.matches[id]; m != nil && m.running() {
+	if m := h.reserved(id); m != nil && m.running() {
 		return m
 	}
 	return nil
+}
+
+// reserved returns the match that has an ID, even while it is being opened or closed.
+func (h *Host) reserved(id string) *Match {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.matches[id]
 }
 
 // Matches returns the matches that are here, in the order of their IDs.
@@ -175,15 +189,15 @@ func (h *Host) Unseal(sealed []byte) (c link.Claims, key []byte, err error) {
 // Abort refuses new matches from now on and ends the others. It waits a moment
 // for their clients to hear of it.
 func (h *Host) Abort(ctx context.Context, reason string) {
-	ctx, cancel := context.WithTimeout(ctx, farewell)
+	ctx, cancel := context.WithTimeout(ctx, abortWait)
 	defer cancel()
-	_ = h.wind(ctx, func(m *Match) { m.abort(reason) })
+	_ = h.stopAll(ctx, func(m *Match) { m.abort(reason) })
 }
 
-// wind refuses new matches, calls stop for the others, and waits for them to close.
-func (h *Host) wind(ctx context.Context, stop func(*Match)) error {
+// stopAll refuses new matches, calls stop for the others, and waits for them to close.
+func (h *Host) stopAll(ctx context.Context, stop func(*Match)) error {
 	h.mu.Lock()
-	h.draining = true
+	h.beginStop()
 	h.mu.Unlock()
 	all := h.all()
 	for _, m := range all {
@@ -216,13 +230,13 @@ func (h *Host) Close() error {
 
 func (h *Host) shutDown(ctx context.Context) error {
 	h.complete.Store(false)
-	err := h.wind(ctx, (*Match).evacuate)
+	err := h.stopAll(ctx, (*Match).evacuate)
 	if err != nil {
 		err = fmt.Errorf("some matches were not closed in time: %w", err)
 	}
 	h.cancel()
 	for _, l := range h.shared {
-		l.rouse()
+		l.wakeUp()
 	}
 	h.loops.Wait()
 	for _, r := range h.readers {

@@ -39,10 +39,10 @@ func (l *loop) call(m *Match) {
 	l.mu.Lock()
 	l.called = append(l.called, m)
 	l.mu.Unlock()
-	l.rouse()
+	l.wakeUp()
 }
 
-func (l *loop) rouse() { signal(l.wake) }
+func (l *loop) wakeUp() { signal(l.wake) }
 
 func (l *loop) run() {
 	timer := time.NewTimer(0)

@@ -13,6 +13,7 @@ import (
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/serve/store"
+	"github.com/instep/instep/internal/state/rules"
 )
 
 // maxRequests is how many calls of Do may wait for one match.
@@ -22,6 +23,7 @@ const maxRequests = 4096
 type Match struct {
 	host    *Host
 	spec    match.Spec
+	rules   *rules.Rules // nil on a relay
 	route   int
 	phase   int
 	log     *slog.Logger
@@ -30,11 +32,14 @@ type Match struct {
 	opened  chan struct{} // closed once a loop has it
 	stopped chan struct{} // once its room is out of use
 	closed  chan struct{} // once its journal is closed and its ID is free
+	stored  chan struct{} // once its outcome is stored
 	stopper sync.Once
 	writing sync.WaitGroup // goroutines that use the store
 
 	free    atomic.Bool
-	outcome atomic.Pointer[match.Outcome]
+	decided atomic.Bool                   // it has an outcome, stored or not
+	outcome atomic.Pointer[match.Outcome] // once stored
+	steps   atomic.Int64                  // calls of the game's Step that have returned
 
 	mu         sync.Mutex
 	loop       *loop // changed only by the loop that has the match
@@ -57,7 +62,7 @@ type Match struct {
 // Status is what can be known of a match without waiting for it.
 type Status struct {
 	Free    bool           // a new player could join
-	Outcome *match.Outcome // nil while it goes on
+	Outcome *match.Outcome // nil until it is stored
 }
 
 // Spec returns what the match was made with. Its slices are read-only.
@@ -122,7 +127,7 @@ func (m *Match) abort(reason string) { m.later(func() { m.room.Abort(m.now, reas
 // evacuate makes the match leave this server at its next turn.
 func (m *Match) evacuate() { m.later(m.leave) }
 
-// leave sends the clients away to find the match again, and lets go of it.
+// leave sends the clients away to find the match again, and stops it.
 func (m *Match) leave() {
 	m.room.Evacuate(m.now)
 	m.retire()
@@ -141,14 +146,14 @@ func (m *Match) abandon(reason string) {
 	m.stopper.Do(func() {
 		m.log.Error("match stopped", "reason", reason)
 		m.host.meters.stoppedMatches.Add(1)
-		if m.outcome.Load() == nil {
+		if !m.decided.Load() {
 			m.mu.Lock()
 			o := match.Outcome{Ending: match.Aborted, Tick: m.sample.final, Reason: reason}
 			m.mu.Unlock()
 			if m.journal != nil {
 				m.journal.Outcome(o)
 			}
-			m.report(&o)
+			m.decide(&o)
 		}
 		m.release()
 	})
@@ -200,21 +205,8 @@ func (m *Match) publish() {
 		m.free.Store(free)
 	}
 	if o := m.room.Outcome(); o != nil {
-		m.report(o)
+		m.decide(o)
 	}
-}
-
-// report tells of the first outcome that it is given, once that is stored.
-func (m *Match) report(o *match.Outcome) {
-	h := m.host
-	if !m.outcome.CompareAndSwap(nil, o) || h.config.OnOutcome == nil {
-		return
-	}
-	m.write(func() {
-		if m.journal == nil || m.journal.Sync(h.ctx) == nil {
-			h.config.OnOutcome(m.spec, *o)
-		}
-	})
 }
 
 func (m *Match) keepEvidence(e match.Evidence) {

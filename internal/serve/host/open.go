@@ -44,23 +44,6 @@ func (h *Host) Create(ctx context.Context, spec match.Spec) (*Match, error) {
 	return m, nil
 }
 
-// Resume goes on with the running matches in the store that have no server. If
-// the store is shared, it keeps taking such matches until ctx is done.
-func (h *Host) Resume(ctx context.Context) error {
-	if h.config.Store == nil {
-		return nil
-	}
-	err := h.config.Store.Adopt(ctx, h.canRun, h.adopt)
-	h.complete.Store(err == nil && !h.config.Clustered)
-	return err
-}
-
-func (h *Host) canRun(spec match.Spec) bool {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
-	return !h.draining && len(h.matches) < len(h.routes) && (spec.Simulate == match.Off || h.game(spec) != nil)
-}
-
 // game returns the rules that a match runs, or nil.
 func (h *Host) game(spec match.Spec) *rules.Rules {
 	i := slices.IndexFunc(h.config.Games, func(g *rules.Rules) bool {
@@ -70,28 +53,6 @@ func (h *Host) game(spec match.Spec) *rules.Rules {
 		return nil
 	}
 	return h.config.Games[i]
-}
-
-func (h *Host) adopt(o store.Orphan) {
-	m, err := h.reserve(h.ctx, o.Spec)
-	for errors.Is(err, ErrExists) { // this server lost it, and has yet to notice
-		m.evacuate()
-		<-m.closed
-		m, err = h.reserve(h.ctx, o.Spec)
-	}
-	if err != nil {
-		h.config.Log.Warn("match not resumed", "match", o.Spec.ID, "error", errors.Join(err, o.Journal.Close(h.ctx)))
-		return
-	}
-	m.journal = o.Journal
-	if err := m.build(h.ctx, o.Saved); h.ctx.Err() != nil {
-		m.stop()
-	} else if err != nil { // it would fail on any other server too
-		m.abandon("the match could not be resumed: " + err.Error())
-	} else {
-		m.log.Info("match resumed", "tick", m.room.Info().Final)
-		m.start()
-	}
 }
 
 // reserve claims an ID and a route. With ErrExists it returns the match that has the ID.
@@ -117,7 +78,7 @@ func (h *Host) tryReserve(spec match.Spec) (*Match, error) {
 	switch {
 	case h.matches[spec.ID] != nil:
 		return h.matches[spec.ID], ErrExists
-	case h.draining:
+	case h.stopping.Err() != nil:
 		return nil, ErrClosed
 	case len(h.matches) == len(h.routes):
 		h.meters.refusedMatches.Add(1)
@@ -128,7 +89,10 @@ func (h *Host) tryReserve(spec match.Spec) (*Match, error) {
 	}
 	m := &Match{
 		host: h, spec: spec, route: h.nextRoute, log: h.config.Log.With("match", spec.ID), index: -1,
-		opened: make(chan struct{}), stopped: make(chan struct{}), closed: make(chan struct{}),
+		opened: make(chan struct{}), stopped: make(chan struct{}), closed: make(chan struct{}), stored: make(chan struct{}),
+	}
+	if game := h.game(spec); game != nil {
+		m.rules = game.CountingSteps(&m.steps)
 	}
 	h.matches[spec.ID], m.phase = m, h.phases.take(spec, len(h.shared))
 	h.routes[m.route].Store(m)
@@ -139,28 +103,18 @@ func (h *Host) tryReserve(spec match.Spec) (*Match, error) {
 func (m *Match) build(ctx context.Context, saved room.Saved) error {
 	h := m.host
 	var r *room.Room
-	done := make(chan error, 2)
-	go func() {
-		var err error
-		defer func() { done <- err }()
-		defer rules.Catch(&err)
-		defer h.guard(h.config.StepLimit, func() {
-			done <- fmt.Errorf("game %q: Init did not return within %v", m.spec.Game, h.config.StepLimit)
-		})()
+	err := m.runGame(ctx, func() (err error) {
 		r, err = room.Restore(h.now(), room.Config{
-			Spec: m.spec, Rules: h.game(m.spec), Route: m.route, Phase: phaseTime(m.phase, m.spec), Rand: rand.Reader,
+			Spec: m.spec, Rules: m.rules, Route: m.route, Phase: phaseTime(m.phase, m.spec), Rand: rand.Reader,
 			Send: m.send, Go: m.background, Log: m.log, OnDesync: m.keepEvidence,
+			OutcomeStored: func() bool { return isClosed(m.stored) },
 		}, saved)
-	}()
-	select {
-	case err := <-done:
-		if err == nil {
-			m.room = r
-		}
 		return err
-	case <-ctx.Done():
-		return ctx.Err()
+	})
+	if err == nil {
+		m.room = r
 	}
+	return err
 }
 
 // start hands the match to a loop.

@@ -19,7 +19,7 @@ func (h *Host) receive(now time.Duration, from link.Addr, packet []byte) (reply 
 	case len(packet) > link.MaxPacket:
 		h.drop(link.Oversized)
 	case !sealed:
-		return h.knock(now, from, packet)
+		return h.handshake(now, from, packet)
 	case m == nil:
 		h.drop(link.Unknown)
 	case !m.deliver(arrival{at: now, from: from}, packet):
@@ -30,7 +30,7 @@ func (h *Host) receive(now time.Duration, from link.Addr, packet []byte) (reply 
 
 func (h *Host) drop(why link.Drop) { h.meters.drops[why].Add(1) }
 
-func (h *Host) knock(now time.Duration, from link.Addr, packet []byte) (reply []byte) {
+func (h *Host) handshake(now time.Duration, from link.Addr, packet []byte) (reply []byte) {
 	caller, reply, err := h.gate.Handshake(time.Now(), from, packet)
 	if why, ok := errors.AsType[link.Drop](err); ok {
 		h.drop(why)
@@ -46,10 +46,10 @@ func (h *Host) knock(now time.Duration, from link.Addr, packet []byte) (reply []
 	if s := h.session(from.Via); s != nil {
 		s.proven.Store(true)
 	}
-	switch m := h.Match(caller.Match); {
-	case m != nil && m.deliver(arrival{at: now, caller: caller}, nil):
+	switch m := h.reserved(caller.Match); {
+	case m != nil && m.running() && m.deliver(arrival{at: now, caller: caller}, nil):
 		return nil
-	case m == nil && h.complete.Load():
+	case (m == nil || isClosed(m.stopped)) && h.complete.Load():
 		return caller.Refuse(link.Gone)
 	}
 	return caller.Refuse(link.Busy)

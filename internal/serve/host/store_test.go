@@ -41,6 +41,7 @@ func TestMatchesOutliveTheirHost(t *testing.T) {
 	if err := r.Resume(t.Context()); err != nil {
 		t.Fatal(err)
 	}
+	must(r.Await(t.Context(), "waiting"))
 	if err := r.udp().shake(unused); err != nil {
 		t.Errorf("an old ticket after Resume: %v", err)
 	}

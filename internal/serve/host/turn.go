@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
+	"github.com/instep/instep"
 	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/serve/store"
 	"github.com/instep/instep/internal/state/rules"
 )
 
@@ -40,7 +42,7 @@ func (m *Match) tryTurn() (err error) {
 			return nil
 		}
 	}
-	if m.spare.written && m.journal.Err() != nil {
+	if m.spare.written && m.journal != nil && m.journal.Err() != nil {
 		m.log.Warn("match lost to another server", "error", m.journal.Err())
 		m.host.meters.lostMatches.Add(1)
 		m.leave()
@@ -82,20 +84,24 @@ func (m *Match) crash(err error) {
 
 func (m *Match) send(to link.Addr, packet []byte) { m.loop.send(to, packet) }
 
-// background is the room's Go. Its slowest work is to simulate the whole match,
-// which a game that can be played does in less time than the match has taken.
+// background is the room's Go.
 func (m *Match) background(work func() (then func())) {
-	h := m.host
-	limit := h.config.StepLimit + time.Duration(m.describe().Final)*time.Second/time.Duration(m.spec.TickRate)
+	final := m.describe().Final
 	go func() {
-		var err error
-		defer func() {
-			if err != nil {
-				m.crash(err)
-			}
-		}()
-		defer rules.Catch(&err)
-		defer h.guard(limit, func() { m.stopSlow() })()
-		m.later(work())
+		if then, err := m.tryWork(work, final); err != nil {
+			m.crash(err)
+		} else {
+			m.later(then)
+		}
 	}()
+}
+
+func (m *Match) tryWork(work func() (then func()), final instep.Tick) (then func(), err error) {
+	defer rules.Catch(&err)
+	if m.spec.Simulate == match.OnDemand { // the work is to run the game, so if this server dies the next must rehearse it
+		m.mark(store.CrashMark{To: max(final, 1)})
+		defer m.mark(store.CrashMark{})
+	}
+	defer m.guard(m.stopSlow)()
+	return work(), nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/serve/cluster"
 	"github.com/instep/instep/internal/serve/host"
 )
 
@@ -72,6 +73,16 @@ func (m *Metrics) Posted(acknowledged bool) {
 	m.webhooks.WithLabelValues(result).Inc()
 }
 
+// WatchReplays adds the figures of a cluster's replays.
+func (m *Metrics) WatchReplays(usage func() cluster.Usage) {
+	m.registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+		u := usage()
+		scrape(out).gauge("replay_bytes", "Bytes of replays, bundles and snapshots in NATS.", u.Bytes)
+		scrape(out).gauge("replay_quota_bytes", "The quota for those; 0 if it is not known.", u.Quota)
+		scrape(out).counter("dropped_replays", "Replays that were not kept, or were deleted early, for the quota.", u.Dropped)
+	}))
+}
+
 // Handler serves these metrics together with a host's.
 func (m *Metrics) Handler(h *host.Host) http.Handler {
 	own := prometheus.NewRegistry()
@@ -82,11 +93,11 @@ func (m *Metrics) Handler(h *host.Host) http.Handler {
 type scrape chan<- prometheus.Metric
 
 func (out scrape) host(s host.Stats) {
-	out.gauge("matches", "Matches on this server.", s.Matches)
-	out.gauge("seats", "Connected players.", s.Seats)
-	out.gauge("spectators", "Connected spectators.", s.Spectators)
-	out.gauge("tunnels", "Open WebSocket and WebTransport sessions.", s.Sessions)
-	out.gauge("stuck_steps", "Calls to a game that have not returned. Each may hold a core until a restart.", s.Stuck)
+	out.gauge("matches", "Matches on this server.", int64(s.Matches))
+	out.gauge("seats", "Connected players.", int64(s.Seats))
+	out.gauge("spectators", "Connected spectators.", int64(s.Spectators))
+	out.gauge("tunnels", "Open WebSocket and WebTransport sessions.", int64(s.Sessions))
+	out.gauge("stuck_steps", "Calls to a game that have not returned. Each may hold a core until a restart.", int64(s.Stuck))
 
 	out.histogram("tick_lateness_seconds", "How long after it was due a match was served.", s.Lateness)
 	out.histogram("rtt_seconds", "Round trip, sampled once a second for each player.", s.RTT)
@@ -117,7 +128,7 @@ func (out scrape) host(s host.Stats) {
 	}
 }
 
-func (out scrape) gauge(name, help string, v int) {
+func (out scrape) gauge(name, help string, v int64) {
 	out <- prometheus.MustNewConstMetric(describe(name, help), prometheus.GaugeValue, float64(v))
 }
 

@@ -12,31 +12,36 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/btree"
 
 	"github.com/instep/instep/internal/protocol/match"
-	"github.com/instep/instep/internal/protocol/record"
 )
 
 // SecretSize is the length of a store's secret.
 const SecretSize = 32
 
-// syncEvery is how often journals are forced to the disk, and so about how much a
-// power loss can take. A killed process loses nothing.
-const syncEvery = 2 * time.Second
+const (
+	// syncEvery is how often journals are forced to the disk, and so about how much a
+	// power loss can take. A killed process loses nothing.
+	syncEvery = 2 * time.Second
+	// probeEvery is how often a Disk tests that it can still write.
+	probeEvery = time.Second
+)
 
-// A shelf is a folder in the data folder, and how its files' names end.
-type shelf struct{ folder, suffix string }
+// A fileKind is a folder in the data folder, and how its files' names end.
+type fileKind struct{ folder, suffix string }
 
 var (
-	journals   = shelf{"journals", ".journal"}
-	replays    = shelf{"replays", ".replay"}
-	unreported = shelf{"unreported", ".mark"} // an empty file for each
-	desyncs    = shelf{"desyncs", ".desync"}
+	journals   = fileKind{"journals", ".journal"}
+	replays    = fileKind{"replays", ".replay"}
+	unreported = fileKind{"unreported", ".mark"} // an empty file for each
+	desyncs    = fileKind{"desyncs", ".desync"}
+	snapshots  = fileKind{"resume", ".snapshot"} // the newest, if the journal left it out
+	crashMarks = fileKind{"resume", ".crash"}
 )
 
 // Disk is a Store in a folder, which one server has to itself.
@@ -45,42 +50,47 @@ type Disk struct {
 	log    *slog.Logger
 	lock   *flock.Flock
 	secret []byte
-	stop   func() // the syncing
+	stop   func() // ends the background work
+
+	indexed chan struct{} // closed once matches has every replay
 
 	mu      sync.Mutex
 	matches map[string]*stored
-	ids     []string // of matches, sorted
+	ids     *btree.BTreeG[string] // of matches
+	failing map[any]error         // by journal, and under nil the probe's
 }
 
-// stored is what a Disk remembers of a match.
-type stored struct {
-	entry      *Entry    // nil once the replay has it
-	changed    time.Time // when the match ended, or else was last written to
-	unreported bool
-	taken      bool         // its journal is, or is about to be, open
-	file       *journalFile // if it is
-}
-
-// OpenDisk opens a data folder, which it makes if need be.
+// OpenDisk opens a data folder, which it makes if need be. The time that it takes does not
+// depend on how many finished matches there are.
 func OpenDisk(dir string, log *slog.Logger) (*Disk, error) {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	d := &Disk{dir: dir, log: log, lock: flock.New(filepath.Join(dir, "lock")), matches: map[string]*stored{}}
+	d := &Disk{
+		dir: dir, log: log, lock: flock.New(filepath.Join(dir, "lock")), indexed: make(chan struct{}),
+		matches: map[string]*stored{}, ids: btree.NewOrderedG[string](32), failing: map[any]error{},
+	}
 	if err := d.open(); err != nil {
 		d.lock.Close()
 		return nil, fmt.Errorf("data folder %s: %w", dir, err)
 	}
+	d.probe()
 	ctx, cancel := context.WithCancel(context.Background())
-	var syncing sync.WaitGroup
-	syncing.Go(func() { d.syncJournals(ctx) })
-	d.stop = func() { cancel(); syncing.Wait() }
+	var work sync.WaitGroup
+	work.Go(func() { d.indexReplays(ctx) })
+	work.Go(func() { d.syncJournals(ctx) })
+	work.Go(func() {
+		for sleepUntil(ctx, time.Now().Add(probeEvery)) {
+			d.probe()
+		}
+	})
+	d.stop = func() { cancel(); work.Wait() }
 	return d, nil
 }
 
 func (d *Disk) open() error {
-	for _, s := range []shelf{journals, replays, unreported, desyncs} {
-		if err := os.MkdirAll(filepath.Join(d.dir, s.folder), 0o750); err != nil {
+	for _, kind := range []fileKind{journals, replays, unreported, desyncs} {
+		if err := os.MkdirAll(filepath.Join(d.dir, kind.folder), 0o750); err != nil {
 			return err
 		}
 	}
@@ -89,7 +99,7 @@ func (d *Disk) open() error {
 	} else if !locked {
 		return errors.New("another server has it open: stop that one, or give this one a folder of its own")
 	}
-	return errors.Join(d.loadSecret(), d.loadIndex())
+	return errors.Join(d.loadSecret(), d.each(unreported, d.loadUnreported), d.each(journals, d.loadJournal))
 }
 
 func (d *Disk) loadSecret() (err error) {
@@ -101,71 +111,68 @@ func (d *Disk) loadSecret() (err error) {
 		return writeFile(path, 0o600, bytesOf(d.secret))
 	}
 	if err == nil && len(d.secret) != SecretSize {
-		return fmt.Errorf("%s is damaged: restore it, or delete it and so void every ticket", path)
+		return fmt.Errorf("%s is damaged: restore it, or delete it, which makes every ticket invalid", path)
 	}
 	return err
 }
 
-func (d *Disk) loadIndex() error {
-	return errors.Join(
-		d.each(replays, d.loadReplay),
-		d.each(journals, d.loadJournal),
-	)
-}
-
-// each calls visit for the files on a shelf, and logs what it cannot take.
-func (d *Disk) each(s shelf, visit func(path string, changed time.Time) error) error {
-	files, err := os.ReadDir(filepath.Join(d.dir, s.folder))
-	for _, f := range files {
-		path := filepath.Join(d.dir, s.folder, f.Name())
-		if info, err := f.Info(); err == nil && strings.HasSuffix(path, s.suffix) {
-			if err := visit(path, info.ModTime()); err != nil {
-				d.log.Error("skipping a file in the data folder", "file", path, "error", err)
-			}
-		}
-	}
-	return err
-}
-
-func (d *Disk) loadReplay(path string, changed time.Time) error {
-	id := strings.TrimSuffix(filepath.Base(path), replays.suffix)
-	if Name(id) != id { // only then must the file be opened
-		e, err := readEntry(path)
-		id = e.Spec.ID
-		if err != nil {
-			return err
-		} else if path != d.path(replays, id) {
-			return fmt.Errorf("it is not named for its match, %q", id)
-		}
-	}
-	_, err := os.Stat(d.path(unreported, id))
-	d.put(id, &stored{changed: changed, unreported: err == nil})
-	return nil
-}
-
-func (d *Disk) loadJournal(path string, changed time.Time) error {
-	r, err := recoverFile(path)
-	switch {
-	case errors.Is(err, record.ErrNoHeader):
-		return os.Remove(path) // the server died while making it
-	case r == nil:
-		return err
-	case path != d.path(journals, r.Spec.ID):
-		return fmt.Errorf("it is not named for its match, %q", r.Spec.ID)
-	case d.matches[r.Spec.ID] != nil:
-		return os.Remove(path) // the server died just after writing its replay
-	}
-	e := NewEntry(r.Header, r.Ending)
-	d.put(e.Spec.ID, &stored{entry: &e, changed: changed, unreported: e.Outcome != nil})
-	return nil
-}
-
-func (d *Disk) path(s shelf, id string) string {
-	return filepath.Join(d.dir, s.folder, Name(id)+s.suffix)
+func (d *Disk) path(kind fileKind, id string) string {
+	return filepath.Join(d.dir, kind.folder, Name(id)+kind.suffix)
 }
 
 // Secret implements [Store].
 func (d *Disk) Secret() []byte { return d.secret }
+
+// Health implements [Store].
+func (d *Disk) Health() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, err := range d.failing {
+		return unwritable(err)
+	}
+	return nil
+}
+
+// unwritable gives the cause of a failed write without the file's path.
+func unwritable(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	} else if e, ok := errors.AsType[*os.LinkError](err); ok {
+		err = e.Err
+	}
+	return fmt.Errorf("the data folder cannot be written: %w", err)
+}
+
+// setFailing records how the last write of a journal or of the probe went, and reports
+// whether that is a change.
+func (d *Disk) setFailing(writer any, err error) (changed bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	changed = (d.failing[writer] == nil) != (err == nil)
+	if err == nil {
+		delete(d.failing, writer)
+	} else {
+		d.failing[writer] = err
+	}
+	return changed
+}
+
+// probe finds a full or read-only folder even while no match writes to it. It also makes
+// the folder that a data folder of the first release lacks, which a full disk may refuse.
+func (d *Disk) probe() {
+	err := os.MkdirAll(filepath.Join(d.dir, snapshots.folder), 0o750)
+	for _, kind := range []fileKind{journals, replays} {
+		path := filepath.Join(d.dir, kind.folder, ".probe")
+		err = errors.Join(err, os.WriteFile(path, []byte{0}, 0o600), remove(path))
+	}
+	switch {
+	case !d.setFailing(nil, err):
+	case err != nil:
+		d.log.Error("the data folder cannot be written", "error", err)
+	default:
+		d.log.Info("the data folder can be written again")
+	}
+}
 
 // SaveBundle implements [Store].
 func (d *Disk) SaveBundle(_ context.Context, spec match.Spec, e match.Evidence) (string, error) {
@@ -180,26 +187,28 @@ func (d *Disk) Close() error {
 	return d.lock.Close()
 }
 
-// syncJournals gives each journal its own moment in a round. All at once, they
-// would hold up the matches' writes, and on a small machine their ticks.
+// syncJournals forces the journals to the disk, and retries their failed writes. It spreads
+// them over each round: all at once, they would delay the matches' writes and ticks.
 func (d *Disk) syncJournals(ctx context.Context) {
-	until := func(t time.Time) bool {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(time.Until(t)):
-			return true
-		}
-	}
-	for began := time.Now(); until(began.Add(syncEvery)); {
+	for began := time.Now(); sleepUntil(ctx, began.Add(syncEvery)); {
 		began = time.Now()
 		open := d.where(func(m *stored) bool { return m.file != nil })
 		for i, id := range slices.Sorted(maps.Keys(open)) {
-			if !until(began.Add(syncEvery * time.Duration(i) / time.Duration(len(open)))) {
+			if !sleepUntil(ctx, began.Add(syncEvery*time.Duration(i)/time.Duration(len(open)))) {
 				return
 			}
-			open[id].file.sync()
+			open[id].file.maintain()
 		}
+	}
+}
+
+// sleepUntil reports false if ctx ends first.
+func sleepUntil(ctx context.Context, t time.Time) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(time.Until(t)):
+		return true
 	}
 }
 
@@ -222,7 +231,7 @@ func writeFile(path string, perm fs.FileMode, write func(io.Writer) error) error
 	return nil
 }
 
-// syncFolder makes a file's name last, on the systems that need and allow it.
+// syncFolder makes a file's name survive a power loss, on the systems that need and allow it.
 func syncFolder(file string) {
 	if f, err := os.Open(filepath.Dir(file)); err == nil {
 		_ = f.Sync()

@@ -4,24 +4,48 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"maps"
 	"os"
-	"slices"
+	"path/filepath"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/instep/instep/internal/protocol/record"
 )
 
-// put adds a match to the index, under the lock.
-func (d *Disk) put(id string, m *stored) {
-	d.matches[id] = m
-	i, _ := slices.BinarySearch(d.ids, id)
-	d.ids = slices.Insert(d.ids, i, id)
+// readers is how many files a Disk reads at once when it starts.
+const readers = 8
+
+// stored is what a Disk remembers of a match.
+type stored struct {
+	entry      *Entry    // nil once the replay has it
+	changed    time.Time // when the match ended, or else was last written to
+	unreported bool
+	taken      bool         // its journal is, or is about to be, open
+	file       *journalFile // if it is
 }
 
-// edit changes what is known of a match, if it is known.
+// add puts a match in the index, unless that has its ID.
+func (d *Disk) add(id string, m *stored) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.matches[id] != nil {
+		return false
+	}
+	d.matches[id] = m
+	d.ids.ReplaceOrInsert(id)
+	return true
+}
+
+func (d *Disk) forget(id string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.matches, id)
+	d.ids.Delete(id)
+}
+
+// edit changes what is known of a match, if it is in the index.
 func (d *Disk) edit(id string, change func(*stored)) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -30,7 +54,7 @@ func (d *Disk) edit(id string, change func(*stored)) {
 	}
 }
 
-// where returns copies of the matches that pick picks, and may change, under the lock.
+// where returns copies of the matches for which pick, which may change them, returns true.
 func (d *Disk) where(pick func(*stored) bool) map[string]stored {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -43,142 +67,118 @@ func (d *Disk) where(pick func(*stored) bool) map[string]stored {
 	return picked
 }
 
-// running returns a match's entry if it has no replay yet.
-func (d *Disk) running(id string) (entry *Entry, err error) {
+// lookup returns a match's entry, or nil if it has a replay, or ErrNotFound. It also finds a
+// replay that is not in the index yet.
+func (d *Disk) lookup(id string) (entry *Entry, err error) {
 	err = ErrNotFound
 	d.edit(id, func(m *stored) { entry, err = m.entry, nil })
-	return entry, err
-}
-
-// Get implements [Store].
-func (d *Disk) Get(_ context.Context, id string) (Entry, error) {
-	switch e, err := d.running(id); {
-	case err != nil:
-		return Entry{}, err
-	case e != nil:
-		return *e, nil
+	if err == nil {
+		return entry, nil
 	}
-	return readEntry(d.path(replays, id))
-}
-
-func readEntry(replay string) (Entry, error) {
-	f, err := openStored(replay)
-	if err != nil {
-		return Entry{}, err
-	}
-	defer f.Close()
-	header, ending, err := record.Summary(f)
-	if err != nil {
-		return Entry{}, fmt.Errorf("%s: %w", replay, err)
-	}
-	return NewEntry(header, ending), nil
-}
-
-// openStored opens a file that an operator may have deleted.
-func openStored(path string) (*os.File, error) {
-	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(d.path(replays, id)); err != nil {
 		return nil, ErrNotFound
 	}
-	return f, err
+	return nil, nil
 }
 
-// List implements [Store]. It logs and leaves out a replay that it cannot read.
-func (d *Disk) List(ctx context.Context, after string, limit int) ([]Entry, error) {
-	var entries []Entry
-	for len(entries) < limit && ctx.Err() == nil {
-		id, ok := d.after(after)
-		after = id
-		if !ok {
-			break
-		}
-		if e, err := d.Get(ctx, id); err == nil {
-			entries = append(entries, e)
-		} else if !errors.Is(err, ErrNotFound) {
-			d.log.Error("cannot list a match", "match", id, "error", err)
-		}
-	}
-	return entries, ctx.Err()
-}
-
+// after returns the first ID that comes after one.
 func (d *Disk) after(id string) (next string, ok bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if i, _ := slices.BinarySearch(d.ids, id+"\x00"); i < len(d.ids) {
-		return d.ids[i], true
-	}
-	return "", false
+	d.ids.AscendGreaterOrEqual(id+"\x00", func(first string) bool {
+		next, ok = first, true
+		return false
+	})
+	return next, ok
 }
 
-// Replay implements [Store].
-func (d *Disk) Replay(_ context.Context, id string, w io.Writer) error {
-	e, err := d.running(id)
-	if err != nil {
-		return err
+// each calls visit for the files of a kind, several at a time, and logs its errors.
+func (d *Disk) each(kind fileKind, visit func(path string) error) error {
+	files, err := os.ReadDir(filepath.Join(d.dir, kind.folder))
+	var wg sync.WaitGroup
+	for first := range readers {
+		wg.Go(func() {
+			for i := first; i < len(files); i += readers {
+				path := filepath.Join(d.dir, kind.folder, files[i].Name())
+				if !strings.HasSuffix(path, kind.suffix) {
+					continue
+				}
+				if err := visit(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+					d.log.Error("skipping a file in the data folder", "file", path, "error", err)
+				}
+			}
+		})
 	}
-	if e != nil {
-		if err := d.compact(w, id, e.Ending()); !errors.Is(err, ErrNotFound) {
-			return err
-		} // else the journal has just become a replay
-	}
-	f, err := openStored(d.path(replays, id))
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	_, err = io.Copy(w, f)
+	wg.Wait()
 	return err
 }
 
-func (d *Disk) compact(w io.Writer, id string, ending *record.Ending) error {
-	f, err := openStored(d.path(journals, id))
+// indexReplays runs in the background, since only List and Prune need all the replays, and
+// an ID that is not its own file name has to be read from its file.
+func (d *Disk) indexReplays(ctx context.Context) {
+	defer close(d.indexed)
+	err := d.each(replays, func(path string) error {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return d.loadReplay(path, false)
+	})
 	if err != nil {
-		return err
+		d.log.Error("cannot list the stored replays", "error", err)
 	}
-	defer f.Close()
-	return record.Compact(w, f, ending)
 }
 
-// Unreported implements [Store].
-func (d *Disk) Unreported(context.Context) ([]string, error) {
-	return slices.Sorted(maps.Keys(d.where(func(m *stored) bool { return m.unreported }))), nil
-}
-
-// Reported implements [Store].
-func (d *Disk) Reported(_ context.Context, id string) (err error) {
-	d.edit(id, func(m *stored) { m.unreported, err = false, remove(d.path(unreported, id)) })
-	return err
-}
-
-// Prune implements [Store].
-func (d *Disk) Prune(ctx context.Context, before time.Time) error {
-	var errs []error
-	stale := func(m *stored) bool { return !m.taken && m.changed.Before(before) }
-	over := func(m *stored) bool { return m.entry == nil || m.entry.Outcome != nil }
-	for _, o := range d.takeOrphans(func(m *stored) bool { return stale(m) && !over(m) }) {
-		errs = append(errs, GiveUp(ctx, o, d.log))
-	}
-	old := d.where(func(m *stored) bool {
-		doomed := stale(m) && over(m) && !m.unreported
-		m.taken = m.taken || doomed
-		return doomed
-	})
-	for id := range old {
-		errs = append(errs, remove(d.path(replays, id)), remove(d.path(journals, id)))
-	}
-	d.mu.Lock()
-	d.ids = slices.DeleteFunc(d.ids, func(id string) bool {
-		_, gone := old[id]
-		if gone {
-			delete(d.matches, id)
-		}
-		return gone
-	})
-	d.mu.Unlock()
-	return errors.Join(append(errs, d.each(desyncs, func(path string, changed time.Time) error {
-		if changed.Before(before) {
-			return os.Remove(path)
-		}
+func (d *Disk) awaitIndex(ctx context.Context) error {
+	select {
+	case <-d.indexed:
 		return nil
-	}))...)
+	case <-ctx.Done():
+		return fmt.Errorf("the stored matches are still being indexed: %w", ctx.Err())
+	}
+}
+
+func (d *Disk) loadUnreported(mark string) error {
+	name := strings.TrimSuffix(filepath.Base(mark), unreported.suffix)
+	return d.loadReplay(filepath.Join(d.dir, replays.folder, name+replays.suffix), true)
+}
+
+func (d *Disk) loadReplay(path string, unreported bool) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	id := strings.TrimSuffix(filepath.Base(path), replays.suffix)
+	if Name(id) != id { // only then must the file be opened
+		e, err := readEntry(path)
+		id = e.Spec.ID
+		if err != nil {
+			return err
+		} else if path != d.path(replays, id) {
+			return fmt.Errorf("it is not named for its match, %q", id)
+		}
+	}
+	d.add(id, &stored{changed: info.ModTime(), unreported: unreported})
+	return nil
+}
+
+func (d *Disk) loadJournal(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	r, err := recoverFile(path)
+	switch {
+	case errors.Is(err, record.ErrNoHeader):
+		return os.Remove(path) // the server died while making it
+	case r == nil:
+		return err
+	case path != d.path(journals, r.Spec.ID):
+		return fmt.Errorf("it is not named for its match, %q", r.Spec.ID)
+	}
+	if _, err := d.lookup(r.Spec.ID); err == nil {
+		return d.removeJournal(r.Spec.ID) // the server died just after writing its replay
+	}
+	e := NewEntry(r.Header, r.Ending)
+	d.add(e.Spec.ID, &stored{entry: &e, changed: info.ModTime(), unreported: e.Outcome != nil})
+	return nil
 }

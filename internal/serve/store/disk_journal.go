@@ -2,48 +2,69 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
-	"log/slog"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/record"
 )
 
-const (
-	// quickWrite is the most that a room's own goroutine copies to the page cache.
-	quickWrite = 16 << 10
-	// snapshotBytesPerSecond bounds what snapshots add to a journal, in game time.
-	snapshotBytesPerSecond = 64 << 10
-)
+// snapshotBytesPerSecond bounds what snapshots add to a journal, in game time.
+const snapshotBytesPerSecond = 64 << 10
 
-// A journalFile is the Sink of one match on disk.
-type journalFile struct {
-	disk          *Disk
-	id            string
-	log           *slog.Logger
-	f             *os.File // nil if it could not be opened
-	size          atomic.Int64
-	dirty, failed atomic.Bool
-}
-
-// A diskJournal is a Writer that leaves out some of a large state's snapshots.
+// A diskJournal is the Journal of a Disk.
 type diskJournal struct {
 	*Writer
+	file     *journalFile
 	tickRate int
 	pace     record.Pace
+	saving   sync.Mutex // held while the snapshot file is written
 }
 
+// Snapshot appends only some of a large state's snapshots. Each of the others replaces the
+// last in a file of its own, so that a resume always has a recent one.
 func (j *diskJournal) Snapshot(s match.Snapshot) {
 	j.add(func() {
-		if j.pace.Keep(s, j.tickRate) {
+		switch {
+		case j.file.isFailing(): // what memory there is for a backlog is kept for the log
+		case j.pace.Keep(s, j.tickRate):
 			j.pending.Snapshot(s)
+		case j.saving.TryLock():
+			go j.saveApart(s)
 		}
 	})
+}
+
+func (j *diskJournal) saveApart(s match.Snapshot) {
+	defer j.saving.Unlock()
+	var b record.Buffer
+	b.Snapshot(s)
+	if err := writeFile(j.file.disk.path(snapshots, j.file.id), 0o640, bytesOf(b)); err != nil {
+		j.file.log.Warn("snapshot not stored", "error", err)
+	}
+}
+
+// Mark implements [Journal]. It does not wait for the disk, since a game cannot cut the power.
+func (j *diskJournal) Mark(_ context.Context, m CrashMark) error {
+	path := j.file.disk.path(crashMarks, j.file.id)
+	if m == (CrashMark{}) {
+		return remove(path)
+	}
+	text, _ := json.Marshal(m) // cannot fail
+	return os.WriteFile(path, text, 0o640)
+}
+
+// Close implements [Journal].
+func (j *diskJournal) Close(ctx context.Context) error {
+	j.saving.Lock()
+	defer j.saving.Unlock()
+	return j.Writer.Close(ctx)
 }
 
 // Create implements [Store].
@@ -53,38 +74,32 @@ func (d *Disk) Create(_ context.Context, spec match.Spec) (Journal, error) {
 	}
 	header := record.Header{Spec: spec, Created: time.Now().UTC()}
 	entry := NewEntry(header, nil)
-	_, err := os.Lstat(d.path(journals, spec.ID)) // one that could not be read is not in the index
-	d.mu.Lock()
-	exists := d.matches[spec.ID] != nil || err == nil
-	if !exists {
-		d.put(spec.ID, &stored{entry: &entry, changed: header.Created, taken: true})
-	}
-	d.mu.Unlock()
-	if exists {
+	_, noJournal := os.Lstat(d.path(journals, spec.ID)) // one that could not be read is not in the index
+	_, unknown := d.lookup(spec.ID)
+	if noJournal == nil || unknown == nil || !d.add(spec.ID, &stored{entry: &entry, changed: header.Created, taken: true}) {
 		return nil, ErrExists
 	}
 	var first record.Buffer
 	first.Header(header)
-	j, _ := d.openJournal(&record.Recovery{Header: header}, first)
-	return j, nil
+	file := openJournalFile(d, spec.ID, 0)
+	_ = file.Append(first)
+	if err := file.failure(); err != nil { // its outcome could not be stored either
+		file.close()
+		_ = d.removeJournal(spec.ID)
+		d.forget(spec.ID)
+		return nil, unwritable(err)
+	}
+	return d.newJournal(file, &record.Recovery{Header: header}), nil
 }
 
-// openJournal opens a journal after its last whole record, and appends first.
-func (d *Disk) openJournal(from *record.Recovery, first []byte) (Journal, *journalFile) {
-	id := from.Spec.ID
-	j := &journalFile{disk: d, id: id, log: d.log.With("match", id)}
-	j.size.Store(from.Size)
-	var err error
-	j.f, err = os.OpenFile(d.path(journals, id), os.O_WRONLY|os.O_CREATE, 0o640)
-	if err == nil {
-		err = j.rewind()
-	}
-	if err != nil {
-		j.fail(err)
-	}
-	_ = j.Append(first)
-	d.edit(id, func(m *stored) { m.file = j })
-	return &diskJournal{NewWriter(j, from), from.Spec.TickRate, record.Pace{BytesPerSecond: snapshotBytesPerSecond}}, j
+func (d *Disk) newJournal(file *journalFile, from *record.Recovery) Journal {
+	d.edit(file.id, func(m *stored) { m.file = file })
+	return &diskJournal{Writer: NewWriter(file, from), file: file, tickRate: from.Spec.TickRate, pace: record.Pace{BytesPerSecond: snapshotBytesPerSecond}}
+}
+
+// removeJournal deletes all that a match has only while it runs.
+func (d *Disk) removeJournal(id string) error {
+	return errors.Join(remove(d.path(snapshots, id)), remove(d.path(crashMarks, id)), remove(d.path(journals, id)))
 }
 
 // Adopt implements [Store].
@@ -103,27 +118,54 @@ func (d *Disk) Adopt(_ context.Context, can func(match.Spec) bool, run func(Orph
 	return nil
 }
 
-// takeOrphans reopens the journals that are not open and that pick picks.
+// takeOrphans reopens the journals that are not open and for which pick returns true.
 func (d *Disk) takeOrphans(pick func(*stored) bool) (orphans []Orphan) {
-	var syncing sync.WaitGroup
-	defer syncing.Wait()
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(8 * readers) // they mostly wait for a sync, which the system can do for many at once
 	for id := range d.where(func(m *stored) bool {
 		take := m.entry != nil && !m.taken && pick(m)
 		m.taken = m.taken || take
 		return take
 	}) {
-		r, err := d.recover(id)
-		if err != nil {
-			d.log.Error("cannot resume a match", "match", id, "error", err)
-			d.edit(id, func(m *stored) { m.taken = false })
-			continue
-		}
-		saved, fork := Resume(r)
-		j, file := d.openJournal(r, fork)
-		syncing.Go(file.sync) // or a second power loss could make two epochs with one number
-		orphans = append(orphans, Orphan{Spec: r.Spec, Saved: saved, Journal: j})
+		group.Go(func() error {
+			o, err := d.reopen(id)
+			if err != nil {
+				d.log.Error("cannot resume a match", "match", id, "error", err)
+				d.edit(id, func(m *stored) { m.taken = false })
+				return nil
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			orphans = append(orphans, o)
+			return nil
+		})
 	}
+	_ = group.Wait()
 	return orphans
+}
+
+// reopen starts a new epoch in a journal.
+func (d *Disk) reopen(id string) (Orphan, error) {
+	r, err := d.recover(id)
+	if err != nil {
+		return Orphan{}, err
+	}
+	// A snapshot from beyond the journal is of ticks that were lost, and will now be played differently.
+	if b, err := os.ReadFile(d.path(snapshots, id)); err == nil && !r.UseSnapshot(b) {
+		if err := remove(d.path(snapshots, id)); err != nil {
+			return Orphan{}, err
+		}
+	}
+	saved, fork := Resume(r)
+	file := openJournalFile(d, id, r.Size)
+	_ = file.Append(fork)
+	_ = file.sync() // or a second power loss could make two epochs with one number
+	o := Orphan{Spec: r.Spec, Saved: saved, Journal: d.newJournal(file, r)}
+	if text, err := os.ReadFile(d.path(crashMarks, id)); err == nil {
+		_ = json.Unmarshal(text, &o.Mark) // one that was cut short is no mark
+	}
+	return o, nil
 }
 
 // recover reads a journal. A damaged record ends it, as a power loss would have,
@@ -153,81 +195,4 @@ func recoverFile(path string) (*record.Recovery, error) {
 	}
 	defer f.Close()
 	return record.Recover(f)
-}
-
-// rewind cuts off whatever follows the last whole record.
-func (j *journalFile) rewind() error {
-	_, err := j.f.Seek(j.size.Load(), io.SeekStart)
-	return errors.Join(err, j.f.Truncate(j.size.Load()))
-}
-
-func (j *journalFile) fail(err error) {
-	if !errors.Is(err, os.ErrClosed) && !j.failed.Swap(true) {
-		j.log.Error("recording has stopped: play goes on, but the rest of this match will not be in its replay or survive a restart", "error", err)
-	}
-}
-
-func (j *journalFile) Quick(size int) bool { return size <= quickWrite }
-
-func (j *journalFile) Append(records []byte) error {
-	if j.failed.Load() {
-		return nil
-	}
-	if _, err := j.f.Write(records); err != nil {
-		j.fail(err)
-		return nil
-	}
-	j.size.Add(int64(len(records)))
-	j.dirty.Store(true)
-	return nil
-}
-
-func (j *journalFile) sync() {
-	if j.dirty.Swap(false) {
-		if err := j.f.Sync(); err != nil {
-			j.fail(err)
-		}
-	}
-}
-
-func (j *journalFile) Finish(_ context.Context, e record.Ending) error {
-	if j.failed.Load() && j.size.Load() > 0 && j.rewind() == nil {
-		var last record.Buffer // the disk may have room again for what matters most
-		last.Ending(e)
-		_, err := j.f.Write(last)
-		j.dirty.Store(err == nil)
-	}
-	j.sync()
-	j.disk.edit(j.id, func(m *stored) {
-		m.changed = e.Ended
-		if m.entry.Outcome == nil {
-			entry := NewEntry(record.Header{Spec: m.entry.Spec, Created: m.entry.Created}, &e)
-			m.entry, m.unreported = &entry, true
-		}
-	})
-	return nil
-}
-
-func (j *journalFile) Release(_ context.Context, ending *record.Ending) (err error) {
-	d := j.disk
-	j.sync()
-	j.f.Close()
-	defer d.edit(j.id, func(m *stored) { m.taken, m.file = false, nil })
-	if ending == nil {
-		d.edit(j.id, func(m *stored) { m.changed = time.Now() })
-		return nil
-	}
-	d.edit(j.id, func(m *stored) {
-		if m.unreported {
-			err = os.WriteFile(d.path(unreported, j.id), nil, 0o640)
-		}
-	})
-	if err == nil {
-		err = writeFile(d.path(replays, j.id), 0o640, func(w io.Writer) error { return d.compact(w, j.id, ending) })
-	}
-	if err != nil {
-		return err
-	}
-	d.edit(j.id, func(m *stored) { m.entry = nil })
-	return os.Remove(d.path(journals, j.id))
 }

@@ -4,13 +4,13 @@ package store_test
 
 import (
 	"bytes"
-	"log/slog"
 	"os"
 	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/serve/store"
 	. "github.com/instep/instep/internal/serve/store/storetest"
 )
@@ -25,8 +25,7 @@ func TestPlayGoesOnWhenTheDiskIsFull(t *testing.T) {
 		}
 		return
 	}
-	var log bytes.Buffer
-	d, err := store.OpenDisk(t.TempDir(), slog.New(slog.NewTextHandler(&log, nil)))
+	d, err := store.OpenDisk(t.TempDir(), nil)
 	Check(t, err)
 	defer d.Close()
 	var usual syscall.Rlimit
@@ -42,15 +41,28 @@ func TestPlayGoesOnWhenTheDiskIsFull(t *testing.T) {
 		m.Save(1)
 	}
 	limit(0)
-	Create(t, d, "late").Save(5)
-	limit(usual.Cur)
-	m.End()
+	if _, err := d.Create(t.Context(), Spec("late")); err == nil || d.Health() == nil || !strings.Contains(d.Health().Error(), "file too large") {
+		t.Errorf("with a full disk, making a match gives %v, and the health is %v", err, d.Health())
+	}
+	m.Outcome(match.Outcome{Ending: match.Finished, Tick: 500})
+	err = m.Sync(t.Context())
+	if e, _ := d.Get(t.Context(), "m"); err == nil || e.Outcome != nil {
+		t.Errorf("an outcome that is not stored gives %v, and shows as %+v", err, e.Outcome)
+	}
 
-	f := Replay(t, d, "m")
-	if f.Whole || f.Outcome.Tick != 500 || f.Last < 10 || f.Last >= 500 || !bytes.HasPrefix(m.Bytes(), f.Log) {
-		t.Errorf("the replay: whole %v, last tick %d, outcome %+v", f.Whole, f.Last, f.Outcome)
+	limit(2200) // room for the ending, but not for the rest of the log
+	Check(t, m.Sync(t.Context()))
+	if f := Replay(t, d, "m"); f.Whole || f.Outcome.Tick != 500 || f.Last < 10 || !bytes.HasPrefix(m.Bytes(), f.Log) {
+		t.Errorf("the replay so far: whole %v, last tick %d, outcome %+v", f.Whole, f.Last, f.Outcome)
 	}
-	if strings.Count(log.String(), "recording has stopped") != 2 {
-		t.Errorf("want one line a match in the log:\n%s", &log)
+	if m.Close(t.Context()) == nil {
+		t.Error("a replay was written to a full disk")
 	}
+
+	limit(usual.Cur)
+	Eventually(t, "the writes are retried", func() bool { return d.Health() == nil })
+	if f := Replay(t, d, "m"); !f.Whole || !bytes.Equal(m.Bytes(), f.Log) {
+		t.Errorf("the replay: whole %v, last tick %d", f.Whole, f.Last)
+	}
+	Create(t, d, "late").End()
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/instep/instep/internal/protocol/record"
 )
 
-// hashMark parts a name's readable start from its hash. No plain name has one.
+// hashMark separates a name's readable start from its hash. No plain name has one.
 const hashMark = "="
 
 var (

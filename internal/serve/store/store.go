@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/room"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/record"
@@ -18,13 +19,19 @@ import (
 var (
 	ErrExists   = errors.New("a match with this ID is already stored")
 	ErrNotFound = errors.New("no match with this ID is stored")
+	ErrDamaged  = errors.New("the stored match is damaged")
+	ErrNoReplay = errors.New("the match's replay was not kept, because the quota for replays was used up")
 	ErrFenced   = errors.New("this server no longer owns the match")
 )
 
-// A Store is safe for concurrent use. Any method but Secret may block.
+// A Store is safe for concurrent use. Any method but Secret and Health may block.
 type Store interface {
 	// Secret returns 32 random bytes that never change, for sealing tickets.
 	Secret() []byte
+
+	// Health returns why the store cannot take writes now, or nil. It does not block, and
+	// its error may be shown to anyone.
+	Health() error
 
 	// Create claims an ID and starts its journal. An ID stays taken until it is pruned.
 	Create(ctx context.Context, spec match.Spec) (Journal, error)
@@ -82,7 +89,20 @@ func (e *Entry) Ending() *record.Ending {
 type Orphan struct {
 	Spec    match.Spec
 	Saved   room.Saved
-	Journal Journal
+	Journal Journal   // nil if the store has ended the match, since its journal was damaged
+	Mark    CrashMark // as the last server left it
+}
+
+// Final returns the last tick in the journal.
+func (o *Orphan) Final() instep.Tick { return o.Saved.Forks[len(o.Saved.Forks)-1] }
+
+// A CrashMark is stored before a server runs some ticks of a game, and cleared after. If
+// the next server finds it, those ticks were running when the last one died.
+type CrashMark struct {
+	From instep.Tick `json:"from"`
+	To   instep.Tick `json:"to"`
+	// Deaths is how many servers in a row have died in these ticks, once the mark is found.
+	Deaths int `json:"deaths"`
 }
 
 // A Journal records one match. It is safe for concurrent use.
@@ -98,14 +118,17 @@ type Journal interface {
 	Notify(func())
 	// Err returns nil, or an error that is ErrFenced. Then Written moves no more:
 	// drop the room without an outcome and Close the journal. A failed disk is
-	// not an error here, since play goes on without a record.
+	// not an error here: play goes on, and the records wait in memory.
 	Err() error
 
+	// Mark stores a CrashMark so that it outlives the process. The zero value clears it.
+	Mark(ctx context.Context, m CrashMark) error
+
 	// Sync waits until all that was given so far is written. Call it before handing
-	// out a seat's ticket, and before telling anyone of the outcome, which Get and
-	// Unreported show from then on.
+	// out a seat's ticket. If the journal has an outcome, Sync fails unless that is
+	// stored for good: call it until it succeeds before telling anyone.
 	Sync(ctx context.Context) error
-	// Close syncs and lets go. With an outcome the journal becomes a replay.
+	// Close syncs, and releases the match. With an outcome the journal becomes a replay.
 	// Without one the match is left to be adopted, at once if the store is shared.
 	Close(ctx context.Context) error
 }

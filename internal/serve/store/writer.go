@@ -19,13 +19,13 @@ type Sink interface {
 	Append(records []byte) error
 	// Quick reports whether appending so many bytes takes only microseconds.
 	Quick(size int) bool
-	// Finish makes known an ending that has been appended.
+	// Finish stores for good an ending that has been appended. After an error it is called again.
 	Finish(ctx context.Context, e record.Ending) error
 	// Release is the last call. ending is nil unless Finish has had it.
 	Release(ctx context.Context, ending *record.Ending) error
 }
 
-// A Writer is the Journal of every store: it gathers records into groups for a Sink.
+// A Writer is the part of a Journal that all stores share: it gathers records into groups for a Sink.
 type Writer struct {
 	sink    Sink
 	written atomic.Uint64
@@ -210,7 +210,7 @@ func (w *Writer) Close(ctx context.Context) error {
 		return err
 	}
 	if w.Err() != nil {
-		return nil // Err has told of that, and the match is in other hands
+		return nil // Err has reported that, and another server has the match
 	}
 	return synced
 }
@@ -218,7 +218,10 @@ func (w *Writer) Close(ctx context.Context) error {
 // GiveUp ends a match that has long had no server able to run it.
 func GiveUp(ctx context.Context, o Orphan, log *slog.Logger) error {
 	const reason = "no server could resume it"
+	if o.Journal == nil {
+		return nil
+	}
 	log.Warn("aborting a stored match: "+reason, "match", o.Spec.ID, "game", o.Spec.Game, "version", o.Spec.Version)
-	o.Journal.Outcome(match.Outcome{Ending: match.Aborted, Tick: o.Saved.Forks[len(o.Saved.Forks)-1], Reason: reason})
+	o.Journal.Outcome(match.Outcome{Ending: match.Aborted, Tick: o.Final(), Reason: reason})
 	return o.Journal.Close(ctx)
 }

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/instep/instep"
@@ -35,7 +36,8 @@ type Rules struct {
 	// Which of the optional functions the game has.
 	HasGuess, HasReveal, HasBot bool
 
-	code code
+	code  code
+	steps *atomic.Int64 // nil unless they are counted
 }
 
 // stepper runs Step, and returns what it emitted and whether it ended the match.
@@ -80,6 +82,14 @@ func Of(game instep.AnyGame) (*Rules, error) {
 	}
 	r.State, r.Input, r.Layout = p.state, p.input, p.layout
 	return r, nil
+}
+
+// CountingSteps returns the same rules, but each Step that returns adds one to steps. With
+// that a watchdog can tell many Steps from one that hangs.
+func (r *Rules) CountingSteps(steps *atomic.Int64) *Rules {
+	counting := *r
+	counting.steps = steps
+	return &counting
 }
 
 func checkSize(seats, tickRate int) error {

@@ -129,6 +129,9 @@ func (r *Runner) setFrame(s *schema.State, frame []Entry) {
 
 func (r *Runner) run(s *schema.State, tick instep.Tick, out *Outcome) {
 	events, ended, result := r.step(s.Ptr, tick)
+	if steps := r.rules.steps; steps != nil {
+		steps.Add(1)
+	}
 	*out = Outcome{Events: append(out.Events[:0], events...), Ended: ended, Result: append(out.Result[:0], result...)}
 }
 

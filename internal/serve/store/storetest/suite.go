@@ -30,12 +30,14 @@ func (s *server) crash() {
 // Run tests a kind of store. fresh makes empty storage, and returns what opens it.
 func Run(t *testing.T, fresh func(*testing.T) (open func() store.Store)) {
 	for name, test := range map[string]func(*testing.T, *server){
-		"a crash loses nothing that was written": crashes,
-		"the newest snapshot is the base":        snapshots,
-		"an outcome outlives its server":         outcomes,
-		"any ID is listed in order":              listing,
-		"retention":                              retention,
-		"groups and states may be large":         large,
+		"a crash loses nothing that was written":     crashes,
+		"the newest snapshot is the base":            snapshots,
+		"an outcome outlives its server":             outcomes,
+		"any ID is listed in order":                  listing,
+		"a resume has a recent snapshot at any size": recentSnapshots,
+		"a crash mark outlives its server":           crashMarks,
+		"retention":                                  retention,
+		"groups and states may be large":             large,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -103,6 +105,34 @@ func snapshots(t *testing.T, s *server) {
 	Resume(t, o).End()
 	f := Replay(t, s, "m")
 	same(t, "seek points and checksums", []int{len(f.SeekPoints), len(f.Checksums)}, []int{3, 3})
+}
+
+func recentSnapshots(t *testing.T, s *server) {
+	m := Create(t, s, "m")
+	state := bytes.Repeat([]byte{1}, 2<<20) // too large to keep as a seek point so soon
+	Eventually(t, "the snapshot is the base of a resume", func() bool {
+		m.Save(1)
+		m.Snap(state)
+		m.Save(1)
+		time.Sleep(50 * time.Millisecond) // it is stored in the background, and given up at Close
+		Check(t, m.Close(t.Context()))
+		s.crash()
+		o := Adopt(t, s)()
+		m = Resume(t, o)
+		return o.Saved.Base.Tick == o.Final()-1 && bytes.Equal(o.Saved.Base.Packed, state)
+	})
+	m.End()
+}
+
+func crashMarks(t *testing.T, s *server) {
+	j := Create(t, s, "m").Journal
+	for _, mark := range []store.CrashMark{{From: 3, To: 9, Deaths: 1}, {}} {
+		Check(t, j.Mark(t.Context(), mark))
+		s.crash()
+		o := Adopt(t, s)()
+		same(t, "mark", o.Mark, mark)
+		j = o.Journal
+	}
 }
 
 func outcomes(t *testing.T, s *server) {
