@@ -1,7 +1,6 @@
 package player
 
 import (
-	"slices"
 	"time"
 
 	"github.com/instep/instep"
@@ -38,16 +37,10 @@ type Event struct {
 
 // events tells the game of each event once, however often its tick is simulated.
 type events struct {
-	open    []openEvent // predicted and not yet final, in order of prediction
-	orphans int         // no orphan comes before this place in open
-	final   instep.Tick
-	keys    uint64
-	queue   ring.Deque[Event]
-}
-
-type openEvent struct {
-	Event
-	orphan bool // its tick was rolled back, and it has not happened again
+	open  openEvents
+	final instep.Tick
+	keys  uint64
+	queue ring.Deque[Event]
 }
 
 // next takes the oldest unread event.
@@ -66,40 +59,15 @@ func (v *events) emit(e Event) {
 	*v.queue.Push() = e
 }
 
-func (v *events) add(tick instep.Tick, e instep.Event) *openEvent {
+// announce hands over a new event as predicted, and returns its key.
+func (v *events) announce(tick instep.Tick, e *instep.Event) uint64 {
 	v.keys++
-	v.open = append(v.open, openEvent{Event: Event{Event: e, Tick: tick, Key: v.keys}})
-	o := &v.open[len(v.open)-1]
-	v.emit(o.Event)
-	return o
-}
-
-// find returns the first open event that could be e, moved by at most drift.
-func (v *events) find(tick instep.Tick, e instep.Event, drift instep.Tick, orphan bool) *openEvent {
-	from := 0
-	if orphan {
-		for v.orphans < len(v.open) && !v.open[v.orphans].orphan {
-			v.orphans++
-		}
-		from = v.orphans
-	}
-	for i := from; i < len(v.open); i++ {
-		o := &v.open[i]
-		if o.Kind == e.Kind && o.Subject == e.Subject && o.orphan == orphan && o.Phase == Predicted &&
-			max(o.Tick-tick, tick-o.Tick) <= drift {
-			return o
-		}
-	}
-	return nil
+	v.emit(Event{Event: *e, Tick: tick, Key: v.keys})
+	return v.keys
 }
 
 // rewind notes that the ticks after one will be simulated again.
-func (v *events) rewind(tick instep.Tick) {
-	for i := range v.open {
-		v.open[i].orphan = v.open[i].orphan || v.open[i].Tick > tick
-	}
-	v.orphans = 0
-}
+func (v *events) rewind(tick instep.Tick) { v.open.orphanAfter(tick) }
 
 // reopen lets the ticks after one become final again, after a server lost them.
 func (v *events) reopen(tick instep.Tick) { v.final = min(v.final, tick) }
@@ -109,12 +77,14 @@ func (v *events) predict(tick instep.Tick, list []instep.Event, drift instep.Tic
 	if tick <= v.final {
 		return
 	}
-	for _, e := range list {
-		if o := v.find(tick, e, drift, true); o != nil {
-			o.Event.Event, o.Tick, o.orphan = e, tick, false
-		} else if len(v.open) < maxEvents {
-			v.add(tick, e)
+	for i := range list {
+		key, ok := v.open.take(tick, &list[i], drift, true)
+		if !ok && v.open.count >= maxEvents {
+			continue
+		} else if !ok {
+			key = v.announce(tick, &list[i])
 		}
+		v.open.put(Event{Event: list[i], Tick: tick, Key: key})
 	}
 }
 
@@ -124,16 +94,19 @@ func (v *events) confirm(tick instep.Tick, list []instep.Event, drift instep.Tic
 	if tick <= v.final {
 		return
 	}
-	for _, e := range list {
-		o := v.find(tick, e, 0, false)
-		for orphan := 0; o == nil && orphan < 2; orphan++ {
-			o = v.find(tick, e, drift, orphan == 1)
+	for i := range list {
+		e := &list[i]
+		key, ok := v.open.take(tick, e, 0, false)
+		if !ok {
+			key, ok = v.open.take(tick, e, drift, false)
 		}
-		if o == nil {
-			o = v.add(tick, e)
+		if !ok {
+			key, ok = v.open.take(tick, e, drift, true)
 		}
-		o.Event.Event, o.Tick, o.Phase = e, tick, Confirmed
-		v.emit(o.Event)
+		if !ok {
+			key = v.announce(tick, e)
+		}
+		v.emit(Event{Event: *e, Tick: tick, Key: key, Phase: Confirmed})
 	}
 	v.final = tick
 	v.cancel(tick - drift)
@@ -141,11 +114,8 @@ func (v *events) confirm(tick instep.Tick, list []instep.Event, drift instep.Tic
 
 // cancel gives up the predictions up to a tick.
 func (v *events) cancel(tick instep.Tick) {
-	v.open, v.orphans = slices.DeleteFunc(v.open, func(o openEvent) bool {
-		if o.Phase == Predicted && o.Tick <= tick {
-			o.Phase = Cancelled
-			v.emit(o.Event)
-		}
-		return o.Phase != Predicted
-	}), 0
+	v.open.drop(tick, func(e Event) {
+		e.Phase = Cancelled
+		v.emit(e)
+	})
 }
