@@ -87,6 +87,7 @@ func (q *commands) fill(sent *sentInput, sample unsafe.Pointer, may bool, stale 
 
 // settle retires the commands of a final tick, or lets them wait for another. The
 // server refuses all orders that follow missing ones, so those wait again too.
+// A press of an earlier tick whose fate was never told is dropped: it must not land twice.
 func (q *commands) settle(tick instep.Tick, landed bool) {
 	broken := false
 	for i := range q.queue.Len() {
@@ -100,7 +101,7 @@ func (q *commands) settle(tick instep.Tick, landed bool) {
 		case c.tick <= tick:
 			c.done = true
 			if c.order {
-				q.landed = c.tick
+				q.landed = max(q.landed, c.tick)
 			}
 		}
 	}
@@ -109,16 +110,14 @@ func (q *commands) settle(tick instep.Tick, landed bool) {
 	}
 }
 
-// restart settles the commands in flight by what a new connection says: inputs from
-// next on never came, and orders up to chain landed. A press whose fate it does
-// not tell is dropped, since it must not land twice.
+// restart takes what a new connection says: inputs from next on never came, and orders
+// up to chain are in the log. Those that came stay in flight until their ticks are
+// final, since a server that crashes before then will ask for them again.
 func (q *commands) restart(next, chain instep.Tick) {
 	q.landed, q.chain = chain, chain
 	for i := range q.queue.Len() {
 		if c := q.queue.At(i); c.order && c.tick > chain || !c.order && c.tick >= next {
 			c.tick = 0
-		} else if c.tick != 0 {
-			c.done = true
 		}
 	}
 }

@@ -29,6 +29,7 @@ type inputs struct {
 	onInput  func(instep.Tick, []byte) // may be nil
 	commands commands
 	next     instep.Tick
+	settled  instep.Tick // the newest tick that is known to be final
 	history  []sentInput // by tick, wrapping
 	stream   wire.InputStream
 	missed   int
@@ -48,7 +49,7 @@ func (in *inputs) init(plan *schema.InputPlan, m *matchInfo, onInput func(instep
 
 // restart forgets the inputs that a new connection's Welcome says never came.
 func (in *inputs) restart() {
-	in.next, in.stream = in.match.Next, wire.InputStream{}
+	in.next, in.settled, in.stream = in.match.Next, 0, wire.InputStream{}
 	if in.history == nil {
 		in.history = make([]sentInput, inputsKept*in.match.Setup.TickRate)
 	}
@@ -78,17 +79,15 @@ func (in *inputs) take(now time.Duration, sample unsafe.Pointer) bool {
 }
 
 // issue writes an input for each tick that the input clock has come to, and reports
-// whether any has a command. edge is the newest tick that the server has told of.
-func (in *inputs) issue(out *link.Tape, sample unsafe.Pointer, t inputTime, edge instep.Tick) (urgent bool) {
+// whether any has a command.
+func (in *inputs) issue(out *link.Tape, sample unsafe.Pointer, t inputTime) (urgent bool) {
 	rate := in.match.rate
 	last := in.match.within(rate.Floor(t.clock) + 1)
 	if in.match.Mode != instep.Lockstep {
 		in.next = max(in.next, min(rate.Floor(t.match-tooLate), last))
 	}
-	if in.match.Mode != instep.StateSync {
-		in.next = max(in.next, edge+1)
-	}
-	for in.next = max(in.next, last-rate.Ceil(wire.MaxAhead), 1); in.next <= last; in.next++ {
+	// A command in a tick that is already settled would wait for ever, and hold up all later orders.
+	for in.next = max(in.next, in.settled+1, last-rate.Ceil(wire.MaxAhead)); in.next <= last; in.next++ {
 		sent := in.slot(in.next)
 		sent.tick, sent.ahead = in.next, rate.At(in.next)-t.match
 		// Of a burst, only the ticks that can be on time carry presses and orders.
@@ -103,8 +102,12 @@ func (in *inputs) issue(out *link.Tape, sample unsafe.Pointer, t inputTime, edge
 	return urgent
 }
 
+// skipTo notes that the ticks up to one are final, and that settle will not hear of them.
+func (in *inputs) skipTo(tick instep.Tick) { in.settled = tick }
+
 // settle notes whether the seat's own input counted at a tick that is final.
 func (in *inputs) settle(tick instep.Tick, landed bool) {
+	in.settled = tick
 	if !landed && in.at(tick) != nil {
 		in.missed++
 	}

@@ -60,6 +60,7 @@ func (f *logFollower) start(m *wire.Start, first bool) (replaced bool, err error
 		return false, errors.New("the log that comes with it starts too late")
 	}
 	f.settled, f.changed, f.lost = m.Tick, true, false
+	f.inputs.skipTo(m.Tick)
 	restored := f.snapshots.restored
 	f.snapshots.restored = nil
 	if first {

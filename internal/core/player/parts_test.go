@@ -163,8 +163,8 @@ func TestAnOfferGoesOnlyToTheConnectionThatAsked(t *testing.T) {
 }
 
 // issueUpTo issues inputs up to a tick, and returns the ticks that got orders.
-func issueUpTo(in *inputs, tick, edge instep.Tick) (carriers []instep.Tick) {
-	in.issue(new(link.Tape), nil, inputTime{clock: in.match.rate.At(tick - 1)}, edge)
+func issueUpTo(in *inputs, tick instep.Tick) (carriers []instep.Tick) {
+	in.issue(new(link.Tape), nil, inputTime{clock: in.match.rate.At(tick - 1)})
 	for i := range in.commands.queue.Len() {
 		carriers = append(carriers, in.commands.queue.At(i).tick)
 	}
@@ -175,11 +175,37 @@ func TestOrdersBehindAMissedOneAreSentAgainWithIt(t *testing.T) {
 	parts, _ := newParts(t, instep.FrameSync)
 	in := parts.inputs
 	in.take(0, unsafe.Pointer(&orders{Add: []uint8{1, 2, 3}}))
-	issueUpTo(in, 3, 0)
+	issueUpTo(in, 3)
 	in.settle(1, true)
 	in.settle(2, false)
-	if got := issueUpTo(in, 5, 2); !slices.Equal(got, []instep.Tick{4, 5}) || in.missed != 1 {
+	if got := issueUpTo(in, 5); !slices.Equal(got, []instep.Tick{4, 5}) || in.missed != 1 {
 		t.Errorf("the orders are in ticks %v, and %d inputs were missed", got, in.missed)
+	}
+}
+
+func TestNoOrderGoesIntoATickThatIsSettled(t *testing.T) {
+	parts, _ := newParts(t, instep.StateSync)
+	in := parts.inputs
+	in.take(0, unsafe.Pointer(&orders{Add: []uint8{1}}))
+	in.settle(6, false) // the input clock is behind, as after a cut
+	issueUpTo(in, 5)
+	if got := issueUpTo(in, 7); !slices.Equal(got, []instep.Tick{7}) {
+		t.Errorf("the order is in tick %v", got)
+	}
+}
+
+func TestAnOrderThatIsLoggedButNotFinalSurvivesACrash(t *testing.T) {
+	parts, _ := newParts(t, instep.Rollback)
+	in := parts.inputs
+	in.take(0, unsafe.Pointer(&orders{Add: []uint8{1}}))
+	issueUpTo(in, 1)
+	parts.match.Next, parts.match.Chain = 2, 1 // a new connection
+	in.restart()
+	parts.match.Next, parts.match.Chain = 1, 0 // a new server
+	in.restart()
+	issueUpTo(in, 1)
+	if sent := in.at(1); sent == nil || in.commands.chain != 1 {
+		t.Errorf("tick 1 has %+v, and the last orders are in tick %d", sent, in.commands.chain)
 	}
 }
 
@@ -190,7 +216,7 @@ func TestALogFollowerPredictsItsOwnInputsAndCannotRepairBeforeItsLog(t *testing.
 		t.Fatal(err)
 	}
 	parts.inputs.take(0, unsafe.Pointer(&orders{Add: []uint8{5, 6}}))
-	issueUpTo(parts.inputs, 2, 0)
+	issueUpTo(parts.inputs, 2)
 	shown := f.run(frame{want: instant{own: 150 * ms}, live: true})
 	if state, tick := f.predicted(); tick != 2 || (*counter)(state.Ptr).Total != 11 || shown.own != 150*ms {
 		t.Errorf("it shows %v, and tick %d has %+v", shown.own, tick, *(*counter)(state.Ptr))

@@ -193,7 +193,7 @@ func (p *Player) issue(input unsafe.Pointer) {
 	}
 	// A newcomer first catches up, so that it does not join blind.
 	p.caughtUp = p.caughtUp || p.match.rate.At(p.behind()) <= time.Second
-	if p.caughtUp && p.inputs.issue(p.channel.conn.Live.Out.Tape(), input, p.pacer.inputTime(p.now), p.follower.edge()) {
+	if p.caughtUp && p.inputs.issue(p.channel.conn.Live.Out.Tape(), input, p.pacer.inputTime(p.now)) {
 		p.channel.hurry()
 	}
 }

@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using System.Linq;
 
@@ -76,13 +77,16 @@ namespace Instep
                 else if (pending.Tick <= tick)
                 {
                     pending.Done = true;
-                    if (pending.IsOrder) landed = pending.Tick;
+                    if (pending.IsOrder) landed = Math.Max(landed, pending.Tick);
                 }
             }
             for (; queue.Count > 0 && queue[0].Done; queue.Drop()) spare.Push(queue[0].Command);
         }
 
-        /// <summary>Settles the commands in flight by what a new connection says. A press whose fate it does not tell is dropped.</summary>
+        /// <summary>
+        /// Lets the commands that a new connection says never came wait again. Those that came stay in flight until their
+        /// ticks are final, since a server that crashes before then will ask for them again.
+        /// </summary>
         public void Restart(in Welcome welcome)
         {
             landed = chain = welcome.Chain;
@@ -90,7 +94,6 @@ namespace Instep
             {
                 ref Pending pending = ref queue[i];
                 if (pending.IsOrder ? pending.Tick > chain : pending.Tick >= welcome.Next) pending.Tick = 0;
-                else pending.Done |= pending.Tick != 0;
             }
         }
 

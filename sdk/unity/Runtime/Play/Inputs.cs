@@ -11,7 +11,7 @@ namespace Instep
         public long Ahead; // of the match clock, when it was sampled
     }
 
-    /// <summary>Turns the input of each frame into one input a tick, and remembers the last ten seconds of them.</summary>
+    /// <summary>Turns the samples of each frame into one input a tick, and remembers the last ten seconds of them.</summary>
     internal sealed class Inputs
     {
         const int KeptSeconds = 10;
@@ -22,6 +22,7 @@ namespace Instep
         readonly Commands commands = new Commands();
         InputStream stream = new InputStream();
         SentInput[] history = Array.Empty<SentInput>(); // by tick, wrapping
+        long settled; // the newest tick that is known to be final
         bool begun;
 
         public Inputs(Session session) => this.session = session;
@@ -37,7 +38,7 @@ namespace Instep
         /// <summary>Forgets the inputs that a new connection says never came.</summary>
         public void Restart(in Welcome welcome)
         {
-            (Next, stream) = (welcome.Next, new InputStream());
+            (Next, settled, stream) = (welcome.Next, 0, new InputStream());
             if (history.Length == 0) history = new SentInput[KeptSeconds * welcome.Setup.TickRate];
             foreach (ref SentInput input in history.AsSpan())
             {
@@ -47,7 +48,7 @@ namespace Instep
         }
 
         /// <summary>Sends an input for each tick that the input clock has come to.</summary>
-        public void Issue(Sample sample, long edge)
+        public void Issue(Sample sample)
         {
             Pacer pacer = session.Pacer;
             Rate rate = session.Rate;
@@ -57,8 +58,8 @@ namespace Instep
 
             long now = pacer.MatchTime, last = session.Within(rate.Floor(pacer.Input.Value) + 1);
             if (session.Welcome.Mode != Mode.Lockstep) Next = Math.Max(Next, Math.Min(rate.Floor(now - TooLate), last));
-            if (session.Welcome.Mode != Mode.StateSync) Next = Math.Max(Next, edge + 1);
-            for (Next = Math.Max(Next, Math.Max(last - rate.Ceil(Pacer.MaxAhead), 1)); Next <= last; Next++)
+            // A command in a tick that is already settled would wait for ever, and hold up all later orders.
+            for (Next = Math.Max(Next, Math.Max(last - rate.Ceil(Pacer.MaxAhead), settled + 1)); Next <= last; Next++)
             {
                 SentInput input = Slot(Next);
                 (input.Tick, input.Ahead) = (Next, rate.At(Next) - now);
@@ -70,9 +71,13 @@ namespace Instep
             }
         }
 
+        /// <summary>Notes that the ticks up to one are final, and that Settle will not hear of them.</summary>
+        public void SkipTo(long tick) => settled = tick;
+
         /// <summary>Notes whether the seat's own input counted at a tick that is final.</summary>
         public void Settle(long tick, bool landed)
         {
+            settled = tick;
             if (!landed && At(tick) != null) session.Stats.InputsMissed++;
             commands.Settle(tick, landed);
         }

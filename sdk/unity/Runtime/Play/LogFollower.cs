@@ -41,6 +41,7 @@ namespace Instep
             BitReader.Require(Log.Horizon <= start.Tick);
             (Frames, settled, Grown) = (new FrameDecoder<TInput>(Session.Welcome.Setup), start.Tick, true);
             asks.Clear();
+            Session.Inputs.SkipTo(start.Tick);
             if (Session.HasState && start.Packed.Count == 0 && start.Tick > 0 && start.Tick == Confirmed) TellDone();
             else StartOver(start);
         }

@@ -204,7 +204,7 @@ namespace Instep
         {
             if (Started) Follower.Read(Channel.Connection!.LiveIn);
             Instant want = Pacer.Steer(Follower.Edge, Shown);
-            if (ready && Outcome == null) Inputs.Issue(sample, Follower.Edge);
+            if (ready && Outcome == null) Inputs.Issue(sample);
             Instant at = Follower.Run(want);
             if (Pacer.Elapsed > 0)
             {
