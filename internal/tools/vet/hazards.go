@@ -2,7 +2,6 @@ package vet
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -114,12 +113,6 @@ func problemOf(info *types.Info, n ast.Node) string {
 		if n.Key != nil && mayBeMap(info.TypeOf(n.X)) { // with no key, it only counts
 			return "range " + mapOrder
 		}
-	case *ast.AssignStmt:
-		return problemOfOperator(info, n.Lhs[0], n.Tok, n.Rhs[0])
-	case *ast.BinaryExpr:
-		if problem := problemOfOperator(info, n.X, n.Op, n.Y); problem != "" {
-			return problem
-		}
 	case *ast.Ident:
 		if b, ok := info.Uses[n].(*types.Builtin); ok && strings.HasPrefix(b.Name(), "print") {
 			return b.Name() + " " + outside
@@ -130,22 +123,6 @@ func problemOf(info *types.Info, n ast.Node) string {
 		if tv := info.Types[e]; tv.IsValue() && tv.Value == nil && isFloat(tv.Type) {
 			return floats
 		}
-	}
-	return ""
-}
-
-// problemOfOperator lets n * 2 and n / 2 pass: a constant scales as it would an integer.
-func problemOfOperator(info *types.Info, x ast.Expr, op token.Token, y ast.Expr) string {
-	variableNum := func(e ast.Expr) bool {
-		tv := info.Types[e]
-		t := named(tv.Type)
-		return tv.Value == nil && t != nil && memberKey(t.Obj()) == fixedPath+".Num"
-	}
-	switch {
-	case (op == token.MUL || op == token.MUL_ASSIGN) && variableNum(x) && variableNum(y):
-		return product
-	case (op == token.QUO || op == token.QUO_ASSIGN) && variableNum(x) && variableNum(y):
-		return quotient
 	}
 	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,7 +25,11 @@ type scanner struct {
 	scanned  map[ast.Node]bool // function literals and stored expressions that have their node
 	called   map[ast.Node]bool // functions that run where they are mentioned
 	deferred map[ast.Node]bool // functions that count where their field is read, not where it is set
-	harmless map[ast.Node]bool // names that are not uses: a field being set, and maps.Keys inside slices.Sorted
+	harmless map[ast.Node]bool // a field being set, maps.Keys inside slices.Sorted, and a quotient that is used as a count
+
+	loops     []ast.Node
+	functions map[key]*function // those that a name in this package stands for, and function literals
+	results   map[key][]target  // what the results of each function may point into, here and below
 }
 
 func scan(pass *analysis.Pass, below *program) *summary {
@@ -33,15 +38,19 @@ func scan(pass *analysis.Pass, below *program) *summary {
 		pass:     pass,
 		followed: map[string]bool{pass.Pkg.Path(): true},
 		waivers:  waivers{pass.Fset, map[line]bool{}},
-		out:      &summary{Path: pass.Pkg.Path()},
+		out:      &summary{Path: pass.Pkg.Path(), Results: map[key][]target{}},
 		locals:   map[*types.Var]*local{},
 		scanned:  map[ast.Node]bool{},
 		called:   map[ast.Node]bool{},
 		deferred: map[ast.Node]bool{},
 		harmless: map[ast.Node]bool{},
+
+		functions: map[key]*function{},
+		results:   map[key][]target{},
 	}
 	for _, p := range below.Packages {
 		s.followed[p.Path] = true
+		maps.Copy(s.results, p.Results)
 	}
 	// Tests do not ship, and may fairly set package variables.
 	files := slices.DeleteFunc(slices.Clone(pass.Files), func(f *ast.File) bool {
@@ -54,6 +63,11 @@ func scan(pass *analysis.Pass, below *program) *summary {
 	for _, file := range files {
 		for _, decl := range file.Decls {
 			s.declaration(decl)
+		}
+	}
+	for _, k := range slices.Sorted(maps.Keys(s.functions)) {
+		if targets := s.resultsOf(k); len(targets) > 0 {
+			s.out.Results[k] = targets
 		}
 	}
 	return s.out
@@ -138,6 +152,9 @@ type mark struct {
 
 func (s *scanner) visit(n *node, x ast.Node) (descend bool) {
 	if problem := problemOf(s.Info, x); problem != "" {
+		s.hazard(n, x.Pos(), problem, "")
+	}
+	if problem := s.problemOfArithmetic(x); problem != "" {
 		s.hazard(n, x.Pos(), problem, "")
 	}
 	if e, ok := x.(ast.Expr); ok {

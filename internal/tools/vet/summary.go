@@ -15,8 +15,9 @@ type program struct{ Packages []*summary }
 func (*program) AFact() {}
 
 type summary struct {
-	Path  string
-	Nodes []*node
+	Path    string
+	Nodes   []*node
+	Results map[key][]target // what the results of its functions may point into
 }
 
 // A key names a function, a variable or a struct field alike in every package.

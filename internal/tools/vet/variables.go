@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -13,7 +14,23 @@ type local struct {
 	key    key
 	owner  key
 	param  bool
-	values []ast.Expr // all that is assigned to it
+	values []value // all that is assigned to it, in the order of the source
+}
+
+// A value is an expression that is assigned to a local.
+type value struct {
+	ast.Expr
+	result  int  // which one, if the expression has several
+	element bool // the local gets the expression's elements, in a range
+	// from and to enclose the code that runs only after this assignment has.
+	from, to token.Pos
+}
+
+// A function is what is needed to find where a function's results point.
+type function struct {
+	key       key
+	signature *types.Signature
+	body      *ast.BlockStmt
 }
 
 // findLocals fills s.locals from the code of the function owner.
@@ -30,22 +47,37 @@ func (s *scanner) findLocals(code ast.Node, owner key) {
 			s.locals[v] = &local{key: s.keyAt(v.Pos()), owner: k}
 		}
 		if body != nil {
+			s.functions[k] = &function{k, sig, body}
 			s.findLocals(body, k)
 		}
 	}
-	assign := func(lhs ast.Expr, values []ast.Expr, i int) {
+	posts := map[ast.Node]bool{} // of for statements, which stand before the body and run after it
+	assign := func(statement ast.Node, lhs ast.Expr, values []ast.Expr, i int) {
 		id, _ := lhs.(*ast.Ident)
 		v, _ := s.ObjectOf(id).(*types.Var)
-		if v == nil || isGlobal(v) {
+		if v == nil {
+			return
+		}
+		if isGlobal(v) {
+			if len(values) > 0 && owner == "" {
+				if lit, ok := valueFor(values, i).(*ast.FuncLit); ok {
+					s.functions[memberKey(v)] = &function{s.keyOf(lit), s.TypeOf(lit).(*types.Signature), lit.Body}
+				}
+			}
 			return
 		}
 		if s.locals[v] == nil {
 			s.locals[v] = &local{key: s.keyAt(v.Pos()), owner: owner}
 		}
 		if len(values) > 0 {
-			value := valueFor(values, i)
-			s.locals[v].values = append(s.locals[v].values, value)
-			if lit, ok := value.(*ast.FuncLit); ok {
+			e := valueFor(values, i)
+			given := value{Expr: e, result: max(i-len(values)+1, 0), from: values[len(values)-1].End()}
+			_, given.element = statement.(*ast.RangeStmt)
+			if !posts[statement] {
+				given.to = s.pass.Pkg.Scope().Innermost(lhs.Pos()).End()
+			}
+			s.locals[v].values = append(s.locals[v].values, given)
+			if lit, ok := e.(*ast.FuncLit); ok {
 				s.called[lit] = true // unless the variable is handed on; see useLocal
 			}
 		}
@@ -63,13 +95,16 @@ func (s *scanner) findLocals(code ast.Node, owner key) {
 				if holdsCode(s.TypeOf(lhs)) {
 					lhs = container(lhs)
 				}
-				assign(lhs, x.Rhs, i)
+				assign(x, lhs, x.Rhs, i)
 			}
+		case *ast.ForStmt:
+			s.loops, posts[x.Post] = append(s.loops, x), true
 		case *ast.RangeStmt:
-			assign(x.Value, []ast.Expr{x.X}, 0)
+			s.loops = append(s.loops, x)
+			assign(x, x.Value, []ast.Expr{x.X}, 0)
 		case *ast.ValueSpec:
 			for i, name := range x.Names {
-				assign(name, x.Values, i)
+				assign(x, name, x.Values, i)
 			}
 		}
 		return true
@@ -90,7 +125,7 @@ func (s *scanner) useLocal(n *node, id *ast.Ident, l *local) {
 		return
 	}
 	for _, value := range l.values {
-		s.store(l.key, value)
+		s.store(l.key, value.Expr)
 	}
 }
 
@@ -134,8 +169,7 @@ func (s *scanner) findWrites(n *node, x ast.Node) {
 // lend records the receiver and arguments of a call as written, if fn writes through them.
 func (s *scanner) lend(n *node, call *ast.CallExpr, fn *types.Func) {
 	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && s.Selections[sel] != nil && s.Selections[sel].Kind() == types.MethodVal {
-		byPointer := is[*types.Pointer](fn.Signature().Recv().Type())
-		through := !byPointer || s.Selections[sel].Indirect() || is[*types.Pointer](s.TypeOf(sel.X))
+		byPointer, through := is[*types.Pointer](fn.Signature().Recv().Type()), !s.takesAddress(sel, fn)
 		if s.follows(fn) {
 			s.write(n, sel.X, through, paramKey(funcKey(fn), receiverIndex))
 		} else if byPointer && mutatingMethods.MatchString(localName(fn)) {
@@ -160,58 +194,20 @@ func (s *scanner) lend(n *node, call *ast.CallExpr, fn *types.Func) {
 
 // write records a write to e itself or, if through is set, to what e points to.
 func (s *scanner) write(n *node, e ast.Expr, through bool, onlyIf key) {
-	v, through := s.base(e, through, 0)
-	if v == nil {
-		return
+	depth := 0
+	if through {
+		depth = 1
 	}
-	w := write{Site: s.site(e.Pos()), Name: v.Name(), If: onlyIf}
-	switch l := s.locals[v]; {
-	case isGlobal(v):
-		w.To, w.Name, w.Global = memberKey(v), shortName(v), true
-	case l != nil && l.owner != n.Key:
-		w.To, w.Owner = l.key, l.owner
-	case l != nil && l.param && through:
-		w.To = l.key
-	default:
-		return
-	}
-	waived, _ := s.waivers.covers(e.Pos())
-	if !waived && v.Pkg() == s.pass.Pkg {
-		waived, _ = s.waivers.covers(v.Pos())
-	}
-	if !waived {
-		n.Writes = append(n.Writes, w)
-	}
-}
-
-// base returns the variable that a write to e lands in, and whether it gets
-// there through a pointer, slice or map. Hops counts the aliases followed.
-func (s *scanner) base(e ast.Expr, through bool, hops int) (*types.Var, bool) {
-	const maxHops = 8
-	switch e := ast.Unparen(e).(type) {
-	case *ast.Ident:
-		v, _ := s.Uses[e].(*types.Var)
-		if l := s.locals[v]; through && l != nil && !l.param && len(l.values) == 1 && hops < maxHops {
-			if alias, through := s.base(l.values[0], true, hops+1); alias != nil {
-				return alias, through
-			}
+	for _, t := range s.targets(e, depth, map[ast.Expr]bool{}) {
+		w := write{Site: s.site(e.Pos()), To: t.Key, Name: t.Name, Global: t.Owner == "", If: onlyIf}
+		if t.Owner != n.Key {
+			w.Owner = t.Owner
+		} else if !t.Param || t.Depth == 0 {
+			continue // the function's own variable
 		}
-		return v, through
-	case *ast.SelectorExpr:
-		if sel := s.Selections[e]; sel != nil {
-			return s.base(e.X, through || sel.Indirect(), hops)
-		}
-		return s.base(e.Sel, through, hops)
-	case *ast.IndexExpr:
-		return s.base(e.X, through || !is[*types.Array](s.TypeOf(e.X)), hops)
-	case *ast.SliceExpr:
-		return s.base(e.X, !is[*types.Array](s.TypeOf(e.X)), hops)
-	case *ast.StarExpr:
-		return s.base(e.X, true, hops)
-	case *ast.UnaryExpr:
-		if e.Op == token.AND {
-			return s.base(e.X, false, hops)
+		waived, _ := s.waivers.covers(e.Pos())
+		if !waived && !t.Waived && !slices.Contains(n.Writes, w) {
+			n.Writes = append(n.Writes, w)
 		}
 	}
-	return nil, false
 }

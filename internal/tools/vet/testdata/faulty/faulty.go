@@ -43,6 +43,8 @@ func step(s *State, _ *instep.Frame[Input]) {
 	threads(nil)
 	variables(s)
 	waivers(s)
+	pointers(s)
+	constants(s)
 }
 
 func numbers(s *State) {

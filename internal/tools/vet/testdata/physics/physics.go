@@ -1,7 +1,10 @@
 // Package physics knows nothing of instep, and is used by a game.
 package physics
 
-import "github.com/instep/instep/internal/tools/vet/testdata/physics/weather"
+import (
+	"github.com/instep/instep/fixed"
+	"github.com/instep/instep/internal/tools/vet/testdata/physics/weather"
+)
 
 var Gravity = int64(10)
 
@@ -18,3 +21,13 @@ func Sum[M ~map[K]int64, K comparable](m M) (sum int64) {
 	}
 	return sum
 }
+
+const Dt fixed.Num = fixed.One / 30
+
+type Tally struct{ Calls int }
+
+var tally Tally
+
+func Shared() *Tally { return &tally }
+
+func (t *Tally) Self() *Tally { return t }

@@ -75,6 +75,9 @@ func start(s *State, setup instep.Setup) error {
 }
 
 func step(s *State, f *instep.Frame[Input]) {
+	pointers(s)
+	constants(s)
+	collide(s)
 	s.X = s.X*2 + s.X/3 + 3*fixed.One + speed.Mul(s.Dice.Num())
 	s.Name = fmt.Sprintf("%d", bits.Len(uint(Game.TickRate))) + strings.Repeat("x", int(time.Second/time.Millisecond))
 	for _, name := range slices.Sorted(maps.Keys(costs)) {
