@@ -17,19 +17,23 @@ namespace Instep
 
     /// <summary>
     /// A client's ticket and snapshots. They are only a shortcut back into a match, so a file that cannot
-    /// be read or written is passed over.
+    /// be read or written is ignored.
     /// </summary>
     internal sealed class Disk
     {
         const string TicketFile = "ticket.json";
         const byte Format = 1;
 
+        readonly ClientPlatform platform;
         readonly string folder;
         readonly Ticket ticket;
         readonly IHost host;
 
-        public Disk(string folder, Ticket ticket, IHost host) =>
-            (this.folder, this.ticket, this.host, Checked, Timed) = (folder, ticket, host, new Slot(this, "checked.state"), new Slot(this, "timed.state"));
+        public Disk(ClientPlatform platform, string folder, Ticket ticket, IHost host)
+        {
+            (this.platform, this.folder, this.ticket, this.host) = (platform, folder, ticket, host);
+            (Checked, Timed) = (new Slot(this, "checked.state"), new Slot(this, "timed.state"));
+        }
 
         /// <summary>The last state whose checksum the server found right.</summary>
         public Slot Checked { get; }
@@ -37,7 +41,7 @@ namespace Instep
         /// <summary>One taken now and then, for a match in which nobody can check.</summary>
         public Slot Timed { get; }
 
-        public static string? ReadTicket(string folder) => Read(Path.Combine(folder, TicketFile)) is byte[] json ? Encoding.UTF8.GetString(json) : null;
+        public static string? ReadTicket(ClientPlatform platform, string folder) => Read(platform, folder, TicketFile) is byte[] json ? Encoding.UTF8.GetString(json) : null;
 
         /// <summary>Saves the ticket, and returns the newest snapshot of its match. It blocks.</summary>
         public SavedState? Open()
@@ -49,24 +53,17 @@ namespace Instep
         /// <summary>Removes the ticket, unless another client has put its own there. It blocks.</summary>
         public void ForgetTicket()
         {
-            if (ReadTicket(folder) == ticket.Json) Try(() => File.Delete(Path.Combine(folder, TicketFile)));
+            if (ReadTicket(platform, folder) == ticket.Json) Try(() => platform.DeleteFile(Path.Combine(folder, TicketFile)));
         }
 
-        static byte[]? Read(string path)
+        static byte[]? Read(ClientPlatform platform, string folder, string name)
         {
             byte[]? bytes = null;
-            Try(() => bytes = new FileInfo(path).Length <= Limits.Message ? File.ReadAllBytes(path) : null);
+            Try(() => bytes = platform.ReadFile(Path.Combine(folder, name)));
             return bytes;
         }
 
-        /// <summary>Replaces a file in one step, so that a crash leaves the old one.</summary>
-        void Write(string name, byte[] bytes) => Try(() =>
-        {
-            string path = Path.Combine(Directory.CreateDirectory(folder).FullName, name), draft = path + ".new";
-            File.WriteAllBytes(draft, bytes);
-            if (File.Exists(path)) File.Replace(draft, path, null);
-            else File.Move(draft, path);
-        });
+        void Write(string name, byte[] bytes) => Try(() => platform.WriteFile(Path.Combine(folder, name), bytes));
 
         static void Try(Action work)
         {
@@ -76,7 +73,7 @@ namespace Instep
             }
             catch (Exception e) when (e is IOException || e is UnauthorizedAccessException || e is InvalidDataException)
             {
-                // See the class's summary.
+                // The client can play without the file.
             }
         }
 
@@ -112,7 +109,7 @@ namespace Instep
             public SavedState? Load()
             {
                 SavedState? saved = null;
-                if (!(Read(Path.Combine(disk.folder, name)) is byte[] file)) return null;
+                if (!(Read(disk.platform, disk.folder, name) is byte[] file)) return null;
                 Try(() =>
                 {
                     BitReader r = new BitReader().Reset(file);

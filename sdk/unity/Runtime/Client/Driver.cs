@@ -4,9 +4,35 @@ using System.Threading.Tasks;
 
 namespace Instep
 {
-    /// <summary>The socket, clock, disk and threads round one session.</summary>
-    internal sealed class Driver : IHost
+    /// <summary>What a <see cref="Client{TInput}"/> plays on: a session with a server, or an offline match.</summary>
+    internal interface IDriver
     {
+        Setup Setup { get; }
+        Status Status { get; }
+        Stats Stats { get; }
+        InstepException? Error { get; }
+        long ConfirmedTick { get; }
+        bool Over { get; }
+
+        /// <summary>The time of the last Update, and the match time of the player's own picture.</summary>
+        (long Now, long Shown) Times { get; }
+
+        /// <summary>Reports false if there was no room for the sample's presses and orders.</summary>
+        bool Update(Sample sample);
+
+        bool TryGetEvent(out MatchEvent e);
+
+        void Ready();
+
+        void SetPaused(bool paused);
+
+        void Close(bool keepTicket);
+    }
+
+    /// <summary>Gives one session its socket, clock, disk and threads.</summary>
+    internal sealed class Driver : IDriver, IHost
+    {
+        readonly ClientPlatform platform;
         readonly Route route;
         readonly ConcurrentQueue<Action> done = new ConcurrentQueue<Action>();
         long deadline; // for catching up in this Update
@@ -16,14 +42,27 @@ namespace Instep
         public Driver(Ticket ticket, ClientOptions options)
         {
             if (options.InputDelay < 0 || options.SendRate < 0) throw new ArgumentException("InputDelay and SendRate cannot be negative.");
-            Session = new Session(Udp.Now, ticket, options, this);
-            Disk = string.IsNullOrEmpty(options.SnapshotDir) ? null : new Disk(options.SnapshotDir!, ticket, this);
-            route = new Route(Udp.Now, ticket);
+            platform = options.Platform ?? ticket.Platform ?? ClientPlatform.Default;
+            Session = new Session(Scheduler.Now, ticket, options, this);
+            Disk = string.IsNullOrEmpty(options.SnapshotDir) ? null : new Disk(platform, options.SnapshotDir!, ticket, this);
+            route = new Route(Scheduler.Now, ticket, platform, options.Transport) { Impairment = options.Impairment };
         }
 
         public Session Session { get; }
 
         public Disk? Disk { get; }
+
+        public TransportKind Transport => route.Transport;
+
+        public Setup Setup => Session.Welcome.Setup;
+
+        public Stats Stats => Session.Stats;
+
+        public InstepException? Error => Session.Error;
+
+        public long ConfirmedTick => Session.HasState ? Session.Follower.Confirmed : 0;
+
+        public (long Now, long Shown) Times => (Session.Now, Session.Shown.Own);
 
         /// <summary>Whether the session has ended, and no outcome is still being asked for.</summary>
         public bool Over => closed;
@@ -39,11 +78,11 @@ namespace Instep
             }
         }
 
-        public bool HasTime => Udp.Now < deadline;
+        public bool HasTime => Scheduler.Now < deadline;
 
         public void Send(ArraySegment<byte> packet) => route.Send(packet);
 
-        public void Run(Func<Action?> work) => Task.Run(() =>
+        public void Run(Func<Action?> work) => platform.Tasks.Run(() =>
         {
             try
             {
@@ -55,7 +94,7 @@ namespace Instep
             }
         });
 
-        /// <summary>Gives the session its follower. It connects once that has been offered what the disk has.</summary>
+        /// <summary>Gives the session its follower. The session connects once the follower has had the snapshot from the disk.</summary>
         public void Start(Follower follower)
         {
             Session.Follower = follower;
@@ -72,13 +111,19 @@ namespace Instep
             });
         }
 
-        /// <summary>Reports false if there was no room for the sample's presses and orders.</summary>
+        public bool TryGetEvent(out MatchEvent e) => Session.Events.TryTake(out e);
+
+        public void Ready() => Session.Ready();
+
+        public void SetPaused(bool paused) => Session.SetPaused(paused);
+
         public bool Update(Sample sample)
         {
             if (closed) return true;
+            platform.Update();
             while (done.TryDequeue(out Action? then)) then();
             route.Drain(Session);
-            long now = Udp.Now;
+            long now = Scheduler.Now;
             deadline = now + Durations.FromTimeSpan(Session.Options.CatchUpBudget);
             bool taken = Session.Take(now, sample);
             if (!loading) Session.Update(sample);
@@ -101,7 +146,7 @@ namespace Instep
             if (keepTicket) Session.Stop();
             else Session.Leave();
             route.Dispose();
-            if (!keepTicket && Disk != null) Task.Run(Disk.ForgetTicket);
+            if (!keepTicket && Disk != null) platform.Tasks.Run(Disk.ForgetTicket);
         }
     }
 }

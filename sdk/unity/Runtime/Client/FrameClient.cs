@@ -8,40 +8,52 @@ namespace Instep
     /// </summary>
     public sealed class FrameClient<TState, TInput> : Client<TInput> where TState : class, IGame<TInput> where TInput : struct, IInput
     {
-        readonly FrameFollower<TState, TInput> follower;
+        readonly Func<Timeline?> timeline;
         readonly Loaded<TState> from, to, confirmed;
         readonly Picture<TState> picture;
 
-        /// <summary>Starts to connect. It makes a few blank states with create, and moves the game between them by Save and Load.</summary>
+        /// <summary>Starts to connect. It makes a few blank states with create, and moves the game between them by saving and loading.</summary>
         /// <exception cref="InstepException">The ticket is for another game or version, or for StateSync.</exception>
-        public FrameClient(GameInfo game, Ticket ticket, Func<TState> create, ClientOptions? options = null) : base(game, ticket, options, stateSync: false)
+        public FrameClient(GameInfo game, Ticket ticket, Func<TState> create, ClientOptions? options = null) : base(game, ticket, stateSync: false)
         {
             var states = new StateFactory<TState, TInput>(create, () => Setup);
             (from, to, confirmed) = (new Loaded<TState>(states.Blank), new Loaded<TState>(states.Blank), new Loaded<TState>(states.Blank));
             picture = new Picture<TState>(states.Blank, fades: options?.NoFade != true);
-            Driver.Start(follower = new FrameFollower<TState, TInput>(Session, states, Driver.Disk));
+            if (ticket.Local != null)
+            {
+                var offline = new OfflineDriver<TState, TInput>(ticket, states, ready: options?.ManualReady != true);
+                Driver = offline;
+                timeline = () => offline.Line;
+                return;
+            }
+            Driver online = GoOnline(ticket, options);
+            var follower = new FrameFollower<TState, TInput>(Session, states, online.Disk);
+            online.Start(follower);
+            timeline = () => Session.HasState ? follower.Line : null;
         }
 
         /// <summary>
         /// The state to draw: blended between two ticks, with the corrections of rollbacks fading out. For a game with its own
         /// Save and Load it is <see cref="From"/>.
         /// </summary>
-        public TState? View => Session.HasState ? picture.Draw(follower.Line, Tick, Fraction, Session.Now) : null;
+        public TState? View => timeline() is Timeline line ? picture.Draw(line, Tick, Fraction, Driver.Times.Now) : null;
 
-        /// <summary>The state to draw from.</summary>
-        public TState? From => Session.HasState ? from.With(follower.Line[Tick]) : null;
+        /// <summary>For a game that blends by itself: the state to draw from.</summary>
+        public TState? From => timeline() is Timeline line ? from.With(line[Tick]) : null;
 
         /// <summary>The state to draw towards: that of the next tick, if there is one yet.</summary>
-        public TState? To => Session.HasState ? to.With(follower.Line[Math.Min(Tick + 1, follower.Line.Head)]) : null;
+        public TState? To => timeline() is Timeline line ? to.With(line[Math.Min(Tick + 1, line.Head)]) : null;
 
         /// <summary>How far to draw between the two, from 0 to 1.</summary>
-        public float Fraction => Session.HasState ? (float)Session.Rate.Fraction(Session.Shown.Own) : 0;
+        public float Fraction => timeline() != null ? (float)Rate.Fraction(Driver.Times.Shown) : 0;
 
         /// <summary>The tick of <see cref="From"/>.</summary>
-        public long Tick => Session.HasState ? Math.Clamp(Session.Rate.Floor(Session.Shown.Own), follower.Line.First, follower.Line.Head) : 0;
+        public long Tick => timeline() is Timeline line ? Math.Clamp(Rate.Floor(Driver.Times.Shown), line.First, line.Head) : 0;
 
         /// <summary>The newest final state.</summary>
-        public TState? Confirmed => Session.HasState ? confirmed.With(follower.Line[ConfirmedTick]) : null;
+        public TState? Confirmed => timeline() is Timeline line ? confirmed.With(line[ConfirmedTick]) : null;
+
+        Rate Rate => new Rate(Setup.TickRate);
     }
 
     /// <summary>
@@ -54,8 +66,8 @@ namespace Instep
 
         /// <summary>Starts to connect.</summary>
         /// <exception cref="InstepException">The ticket is for another game or version, or for StateSync.</exception>
-        public FrameStream(GameInfo game, Ticket ticket, ClientOptions? options = null) : base(game, ticket, options, stateSync: false) =>
-            Driver.Start(follower = new StreamFollower<TInput>(Session));
+        public FrameStream(GameInfo game, Ticket ticket, ClientOptions? options = null) : base(game, ticket, stateSync: false) =>
+            GoOnline(ticket, options).Start(follower = new StreamFollower<TInput>(Session));
 
         /// <summary>How far to draw from the last frame but one to the last, from 0 to 1.</summary>
         public float Fraction => Session.HasState && Session.Rate.Floor(Session.Shown.Own) < ConfirmedTick ? (float)Session.Rate.Fraction(Session.Shown.Own) : 1;

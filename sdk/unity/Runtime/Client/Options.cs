@@ -17,6 +17,10 @@ namespace Instep
         public TimeSpan Delay { get; set; }
         /// <summary>As in <see cref="ClientOptions"/>. If it holds the ticket of a running match that fits this request, that seat is taken again.</summary>
         public string? SnapshotDir { get; set; }
+        /// <summary>Asks to be the referee of a match, on a server with no secret. Elsewhere the token's role says so.</summary>
+        public bool Referee { get; set; }
+        /// <summary>The HTTP and storage to use. Null is <see cref="ClientPlatform.Default"/>.</summary>
+        public ClientPlatform? Platform { get; set; }
 
         /// <summary>If this join makes the match: its mode. The default is the game's.</summary>
         public Mode? Mode { get; set; }
@@ -43,5 +47,11 @@ namespace Instep
         public bool ManualReady { get; set; }
         /// <summary>Shows corrections at once, in View and in a <see cref="Prediction{TEntity}"/>.</summary>
         public bool NoFade { get; set; }
+        /// <summary>The only transport to use. Null starts with UDP, and changes to WebSocket if UDP is blocked.</summary>
+        public TransportKind? Transport { get; set; }
+        /// <summary>The sockets, HTTP, storage and threads to use. Null is the platform of the join.</summary>
+        public ClientPlatform? Platform { get; set; }
+        /// <summary>Latency, jitter and loss to add to the link, for testing.</summary>
+        public Impairment? Impairment { get; set; }
     }
 }

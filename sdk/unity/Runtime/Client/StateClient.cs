@@ -33,8 +33,8 @@ namespace Instep
 
         /// <summary>Starts to connect.</summary>
         /// <exception cref="InstepException">The ticket is for another game, version, layout or mode.</exception>
-        public StateClient(GameInfo game, Ticket ticket, ClientOptions? options = null) : base(game, ticket, options, stateSync: true) =>
-            Driver.Start(follower = new ViewFollower<TState>(Session, () => new TState()));
+        public StateClient(GameInfo game, Ticket ticket, ClientOptions? options = null) : base(game, ticket, stateSync: true) =>
+            GoOnline(ticket, options).Start(follower = new ViewFollower<TState>(Session, () => new TState()));
 
         /// <summary>The world to draw: blended between two of the server's views, a little in the past.</summary>
         public TState? View => Session.HasState ? follower.Picture() : null;

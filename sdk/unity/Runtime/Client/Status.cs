@@ -100,6 +100,8 @@ namespace Instep
     /// <summary>The last word on a match.</summary>
     public sealed class Outcome
     {
+        internal Outcome(long tick, ulong hash, byte[] result) => (Ending, Tick, Hash, Result, Reason) = (Ending.Finished, tick, hash, result, "");
+
         internal Outcome(BitReader r)
         {
             (Tick, Hash, Result) = (r.ReadTick(), r.ReadVarint(), r.ReadBlob(Limits.Result).AsSpan().ToArray());

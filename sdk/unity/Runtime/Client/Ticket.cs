@@ -1,7 +1,5 @@
 using System;
-using System.Diagnostics;
 using System.Globalization;
-using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
 using System.Xml.Linq;
@@ -14,21 +12,25 @@ namespace Instep
         /// <summary>A spectator's seat.</summary>
         public const int NoSeat = 255;
 
-        static readonly TimeSpan JoinLimit = TimeSpan.FromSeconds(20);
-        static readonly TimeSpan RefusedLimit = TimeSpan.FromSeconds(10); // a wrong URL would also explain that nothing listens
-
         internal readonly byte[] Key, Sealed;
         internal readonly ulong Instance; // tells apart matches that had the same name
         internal readonly Addresses Addresses;
         readonly string game, version;
         readonly ulong layout;
 
-        Ticket(string json, params string[] servers)
+        Ticket(GameInfo info, JoinRequest request, OfflineMatch offline)
+        {
+            (Local, Json, Match, Player, game, version) = (offline, "", "offline", string.IsNullOrEmpty(request.Player) ? "player" : request.Player!, info.Name, info.Version);
+            (Key, Sealed, Addresses) = (Array.Empty<byte>(), Array.Empty<byte>(), new Addresses(new XElement("root"), Array.Empty<string>()));
+            (Seat, Mode) = (request.Spectate ? NoSeat : 0, request.Mode ?? info.Mode);
+        }
+
+        internal Ticket(string json, params string[] servers)
         {
             XElement fields = Instep.Json.Parse(json);
             ulong Number(string key) => ulong.Parse(fields.Element(key)?.Value ?? "0", CultureInfo.InvariantCulture);
             (Json, Match, Player, game, version) = (json, fields.Text("match"), fields.Text("player"), fields.Text("game"), fields.Text("version"));
-            Addresses = new Addresses(fields, servers);
+            (Addresses, IsReferee) = (new Addresses(fields, servers), fields.Text("referee") == "true");
             try
             {
                 (Key, Sealed) = (Convert.FromBase64String(fields.Text("key")), Convert.FromBase64String(fields.Text("sealed")));
@@ -56,6 +58,14 @@ namespace Instep
         public Mode Mode { get; }
         /// <summary>The ticket as text, for <see cref="Parse"/>.</summary>
         public string Json { get; }
+        /// <summary>Whether its holder is the match's referee, whose checksums and result outrank the players' vote.</summary>
+        public bool IsReferee { get; }
+
+        /// <summary>Null unless the match is offline.</summary>
+        internal OfflineMatch? Local { get; }
+
+        /// <summary>The platform that it was fetched with.</summary>
+        internal ClientPlatform? Platform { get; set; }
 
         /// <summary>Reads a ticket that was kept, or that your backend fetched.</summary>
         /// <exception cref="InstepException">It is not a ticket, or of another protocol.</exception>
@@ -63,8 +73,23 @@ namespace Instep
 
         /// <summary>Asks a server, such as "http://127.0.0.1:7420", for a ticket. It tries for 20 s while the server is busy or a proxy cannot reach it, and for 10 s while connections are refused.</summary>
         /// <exception cref="InstepException">The server refused, or did not answer.</exception>
-        public static Task<Ticket> JoinAsync(string server, GameInfo game, JoinRequest? request = null, CancellationToken cancel = default) =>
-            Task.Run(() => Join(server, game, request ?? new JoinRequest(), cancel), cancel);
+        public static Task<Ticket> JoinAsync(string server, GameInfo game, JoinRequest? request = null, CancellationToken cancel = default)
+        {
+            ClientPlatform platform = request?.Platform ?? ClientPlatform.Default;
+            return platform.Tasks.StartAwaitable(new Join(server, game, request ?? new JoinRequest(), platform, cancel).Run);
+        }
+
+        /// <summary>A ticket to a match that a <see cref="FrameClient{TState, TInput}"/> plays by itself, with no server.</summary>
+        /// <param name="game">The game.</param>
+        /// <param name="request">Its Player, Spectate, Options and Length count.</param>
+        /// <param name="bots">How many of the other seats have a bot, if there are so many. See <see cref="IBot{TInput}"/>.</param>
+        /// <param name="seed">The match's <see cref="Setup.Seed"/>. The default is a random one.</param>
+        public static Ticket Offline(GameInfo game, JoinRequest? request = null, int bots = int.MaxValue, ulong? seed = null)
+        {
+            request ??= new JoinRequest();
+            seed ??= BitConverter.ToUInt64(Guid.NewGuid().ToByteArray(), 0);
+            return new Ticket(game, request, new OfflineMatch(new Setup(seed.Value, game.Seats, game.TickRate, request.Options), bots, request.Length));
+        }
 
         /// <summary>Throws unless the ticket is for this build of a game, and for a kind of client.</summary>
         internal void Check(GameInfo info, bool stateSync)
@@ -80,60 +105,11 @@ namespace Instep
             }
         }
 
-        static async Task<Ticket> Join(string server, GameInfo game, JoinRequest request, CancellationToken cancel)
+        /// <summary>Whether it is for a seat that a request could mean.</summary>
+        internal bool Fits(GameInfo info, JoinRequest request)
         {
-            var clock = Stopwatch.StartNew();
-            (Ticket? old, Outcome? ended) = await Resumable(server, game, request, clock, cancel).ConfigureAwait(false);
-            string question = Instep.Json.Write(
-                ("protocol", Limits.Protocol), ("game", game.Name), ("version", game.Version), ("layout", game.Layout.ToString(CultureInfo.InvariantCulture)),
-                ("match", old?.Match ?? request.Match), ("player", old?.Player ?? request.Player), ("proof", old?.Key.Concat(old.Sealed).ToArray()),
-                ("spectate", request.Spectate), ("delay_ms", (long)request.Delay.TotalMilliseconds),
-                ("mode", (request.Mode ?? game.Mode).ToString().ToLowerInvariant()), ("tick_rate", game.TickRate), ("seats", game.Seats),
-                ("options", request.Options), ("length", request.Length));
-            try
-            {
-                return new Ticket(await Patiently(server, "/v1/join", request.Token, question, clock, cancel).ConfigureAwait(false), server);
-            }
-            catch (InstepException e) when (e.Failure == Failure.MatchOver)
-            {
-                e.Outcome ??= ended;
-                throw;
-            }
-        }
-
-        /// <summary>Posts, and again with backoff while the server is busy or down.</summary>
-        static async Task<string> Patiently(string server, string route, string? token, string question, Stopwatch clock, CancellationToken cancel)
-        {
-            while (true)
-            {
-                try
-                {
-                    return await Http.Post(server, route, token, question, JoinLimit, cancel).ConfigureAwait(false);
-                }
-                catch (InstepException e) when ((e.Failure == Failure.Busy || e.Transient) && clock.Elapsed < (e.InnerException == null ? JoinLimit : RefusedLimit))
-                {
-                    await Task.Delay(Durations.ToTimeSpan(Route.BackOff(Durations.FromTimeSpan(clock.Elapsed))), cancel).ConfigureAwait(false);
-                }
-            }
-        }
-
-        /// <summary>The saved ticket, if it fits a request and its match goes on, or else how that ended. Joining one that is gone would make another of its name.</summary>
-        static async Task<(Ticket?, Outcome?)> Resumable(string server, GameInfo game, JoinRequest request, Stopwatch clock, CancellationToken cancel)
-        {
-            static bool Fits(string? wanted, string saved) => string.IsNullOrEmpty(wanted) || wanted == saved;
-            Ticket? old = null;
-            try
-            {
-                if (request.Spectate || request.SnapshotDir == null || !(Disk.ReadTicket(request.SnapshotDir) is string json)) return default;
-                old = new Ticket(json);
-                if (old.Seat == NoSeat || old.game != game.Name || !Fits(request.Match, old.Match) || !Fits(request.Player, old.Player)) return default;
-                await Patiently(server, "/v1/locate", null, Instep.Json.Write(("sealed", old.Sealed)), clock, cancel).ConfigureAwait(false);
-                return (old, null);
-            }
-            catch (InstepException e)
-            {
-                return (e.Failure == Failure.Busy ? old : null, e.Outcome);
-            }
+            static bool Allows(string? wanted, string saved) => string.IsNullOrEmpty(wanted) || wanted == saved;
+            return Seat != NoSeat && game == info.Name && Allows(request.Match, Match) && Allows(request.Player, Player);
         }
     }
 }

@@ -112,6 +112,25 @@ namespace Instep
             }
         }
 
+        /// <summary>Encodes the sample as one tick's input, with its presses and as many of its orders as a tick takes.</summary>
+        public void ComposeAll(BitWriter input)
+        {
+            input.Clear();
+            for (int i = 0; i < Parts.Count; i++)
+            {
+                Part part = Parts[i];
+                input.Append(Bits, part.Start, part.Length);
+                if (part.MaxOrders == 0) continue;
+                int count = 0;
+                foreach (var order in Orders) count += order.Queue == i && count < part.MaxOrders ? 1 : 0;
+                input.WriteBits((ulong)count, part.Width);
+                foreach (var order in Orders)
+                {
+                    if (order.Queue == i && count-- > 0) input.Append(Bits, order.Start, order.Length);
+                }
+            }
+        }
+
         void ComposePress(int index, List<Command> commands, BitWriter input)
         {
             foreach (Command command in commands)

@@ -27,7 +27,7 @@ namespace Instep
 
         public void Add(long tick, ulong hash)
         {
-            if (!session.Spectating) sums.Add((tick, (ushort)hash));
+            if (session.Witnesses) sums.Add((tick, (ushort)hash));
             if (sums.Count == MaxSums) Send();
         }
 

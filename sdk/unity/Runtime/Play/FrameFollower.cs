@@ -47,7 +47,7 @@ namespace Instep
                 if (Grown) Reconcile();
                 Grown = false;
                 long furthest = Log.Final + (Session.Predicts ? Rate.Ceil(Session.Welcome.MaxPrediction) : 0);
-                Advance(Session.Within(Math.Min(furthest, Rate.Floor(want.Own) + 1)));
+                Advance(Session.Within(Session.IsReferee ? furthest : Math.Min(furthest, Rate.Floor(want.Own) + 1))); // the server waits for a referee
                 Save(disk?.Checked, Session.Audit.Checked, 2 * Second);
                 Save(disk?.Timed, Line.Final, 10 * Second);
             }
@@ -126,7 +126,7 @@ namespace Instep
                 for (CheckEnd(); Done == null && Line.Final < Math.Min(Log.Final, Line.Head); CheckEnd())
                 {
                     Moment moment = Line.Confirm();
-                    if (!Session.Spectating) Session.Audit.Add(Line.Final, Hash(moment));
+                    if (Session.Witnesses) Session.Audit.Add(Line.Final, Hash(moment));
                     Session.Events.Confirm(Line.Final, moment.Events, Drift);
                 }
                 if (Done != null || Line.Head >= target || Line[Line.Head].Result != null || (Line.Head >= owed && !Session.Host.HasTime)) return;

@@ -86,7 +86,7 @@ namespace Instep
 
         void TellDone()
         {
-            if (Done == null || Session.Spectating) return;
+            if (Done == null || !Session.Witnesses) return;
             BitWriter w = Session.Channel.Begin(Kind.Done);
             w.WriteVarint(Done.Value.Tick);
             w.WriteVarint(Done.Value.Hash);

@@ -79,7 +79,7 @@ namespace Instep
 
         public Session(long now, Ticket ticket, ClientOptions options, IHost host)
         {
-            (Now, Options, Host, Seat, ready) = (now, options, host, ticket.Seat, !options.ManualReady);
+            (Now, Options, Host, Seat, IsReferee, ready) = (now, options, host, ticket.Seat, ticket.IsReferee, !options.ManualReady);
             Channel = new Channel(now, ticket, Send);
             (Pacer, Inputs, Audit) = (new Pacer(this, now), new Inputs(this), new Audit(this));
         }
@@ -105,6 +105,11 @@ namespace Instep
         public InstepException? Error { get; private set; }
 
         public bool Spectating => Seat == Ticket.NoSeat;
+
+        public bool IsReferee { get; }
+
+        /// <summary>Whether the server wants its checksums and its result.</summary>
+        public bool Witnesses => !Spectating || IsReferee;
 
         public bool Predicts => !Spectating && Follower.CanPredict && (Welcome.Mode == Mode.Rollback || Welcome.Mode == Mode.StateSync);
 

@@ -94,6 +94,9 @@ namespace Instep
             return Object;
         }
 
+        /// <summary>Notes that the object holds no moment, as after a Step that threw.</summary>
+        public void Forget() => stamp = 0;
+
         /// <summary>Saves the object, which has been stepped, as a new moment.</summary>
         public void SaveTo(Moment moment)
         {

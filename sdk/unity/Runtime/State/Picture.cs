@@ -49,6 +49,10 @@ namespace Instep
             return shown.Object;
         }
 
+        /// <summary>Draws a fraction of the way through the newest tick.</summary>
+        public TState DrawLastStep(Timeline line, double fraction) =>
+            fraction < 1 && line.Head > line.First ? Draw(line, line.Head - 1, Math.Max(fraction, 0), 0) : Draw(line, line.Head, 0, 0);
+
         static (long From, long To) Stamps(Timeline line, long tick) => (line[tick].Stamp, line[Math.Min(tick + 1, line.Head)].Stamp);
 
         /// <summary>Whether the ticks of the last picture have been simulated again since.</summary>

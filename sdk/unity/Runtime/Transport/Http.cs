@@ -1,75 +1,79 @@
 using System;
 using System.Collections.Generic;
-using System.IO;
 using System.Linq;
 using System.Net;
-using System.Net.Http;
-using System.Net.Http.Headers;
 using System.Net.Sockets;
 using System.Security.Authentication;
-using System.Text;
 using System.Threading;
 using System.Threading.Tasks;
 using System.Xml.Linq;
+using static Instep.Durations;
 
 namespace Instep
 {
     /// <summary>Where a match is, and which servers can say so when it has moved.</summary>
     internal sealed class Addresses
     {
-        public readonly string Udp;
+        public readonly string Udp, WebSocket;
         public readonly string[] Urls;
 
         public Addresses(XElement json, string[] fallback)
         {
-            Udp = json.Text("udp");
+            (Udp, WebSocket) = (json.Text("udp"), json.Text("websocket"));
             Urls = json.Elements("urls").Elements().Select(url => url.Value).ToArray();
             if (Urls.Length == 0) Urls = fallback;
         }
+
+        /// <summary>Empty if the server does not offer the transport.</summary>
+        public string Of(TransportKind transport) => transport == TransportKind.Udp ? Udp : WebSocket;
     }
 
-    /// <summary>The two HTTP routes that a client uses.</summary>
-    internal static class Http
+    /// <summary>A client's calls to the HTTP routes of servers. Start them through the platform's <see cref="Scheduler"/>.</summary>
+    internal sealed class Http
     {
-        static readonly HttpClient Client = new HttpClient { MaxResponseContentBufferSize = 1 << 20, DefaultRequestHeaders = { ExpectContinue = false } };
+        const long LocateLimit = 5 * Second, OutcomeLimit = 3 * Second;
+
+        readonly ClientPlatform platform;
+        readonly CancellationToken cancel;
+
+        public Http(ClientPlatform platform, CancellationToken cancel) => (this.platform, this.cancel) = (platform, cancel);
 
         /// <exception cref="InstepException">The server refused, or did not answer in time.</exception>
-        public static async Task<string> Post(string server, string route, string? token, string json, TimeSpan limit, CancellationToken cancel)
+        public async Task<string> Post(string server, string route, string? token, string json, long limit)
         {
             if (!Uri.TryCreate(server.TrimEnd('/') + route, UriKind.Absolute, out Uri? url) || (url.Scheme != "http" && url.Scheme != "https"))
             {
                 throw new InstepException(Failure.Unreachable, $"The server's URL is \"{server}\": it must look like http://127.0.0.1:7420.");
             }
-            using var timeout = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-            timeout.CancelAfter(limit);
-            using var request = new HttpRequestMessage(HttpMethod.Post, url) { Content = new StringContent(json, Encoding.UTF8, "application/json") };
-            if (!string.IsNullOrWhiteSpace(token)) request.Headers.Authorization = new AuthenticationHeaderValue("Bearer", token!.Trim());
+            using var abort = new CancellationTokenSource();
+            Task<HttpAnswer> call = platform.Post(url.AbsoluteUri, string.IsNullOrWhiteSpace(token) ? null : token!.Trim(), json, abort.Token);
             try
             {
-                using HttpResponseMessage response = await Client.SendAsync(request, timeout.Token).ConfigureAwait(false);
-                string body = await response.Content.ReadAsStringAsync().ConfigureAwait(false);
-                return response.StatusCode == HttpStatusCode.OK ? body : throw Problem((int)response.StatusCode, body);
+                await platform.Tasks.Until(() => call.IsCompleted, Scheduler.Now + limit, cancel);
             }
-            catch (Exception e) when (e is HttpRequestException || e is IOException || e is WebException || e is OperationCanceledException)
+            finally
             {
-                cancel.ThrowIfCancellationRequested();
-                throw new InstepException(Failure.Unreachable, $"No server answers at {server}: start one, or check the URL.", e) { Transient = !Permanent(e) };
+                if (!call.IsCompleted) abort.Cancel();
             }
+            if (call.Status == TaskStatus.RanToCompletion) return BodyOf(call.Result);
+            Exception cause = call.Exception?.InnerException ?? new OperationCanceledException("The request timed out.");
+            throw new InstepException(Failure.Unreachable, $"No server answers at {server}: start one, or check the URL.", cause) { Transient = !Permanent(cause) };
         }
 
         /// <summary>Asks all the servers at once where a match is, so that a dead one costs no time.</summary>
-        public static async Task<Addresses> Locate(string[] servers, Ticket ticket, CancellationToken cancel)
+        public async Task<Addresses> Locate(string[] servers, Ticket ticket, long limit = LocateLimit)
         {
             string question = Json.Write(("sealed", ticket.Sealed));
-            List<Task<string>> asked = servers.Select(server => Post(server, "/v1/locate", null, question, TimeSpan.FromSeconds(5), cancel)).ToList();
+            List<Task<string>> asked = servers.Select(server => Post(server, "/v1/locate", null, question, limit)).ToList();
             var problem = new InstepException(Failure.Unreachable, "None of the match's servers answers.");
-            while (asked.Count > 0 && problem.Failure != Failure.Busy) // a match that is moving is worth asking after again soon
+            while (asked.Count > 0 && problem.Failure != Failure.Busy) // Busy means that the match is moving, so ask again soon
             {
-                Task<string> reply = await Task.WhenAny(asked).ConfigureAwait(false);
+                await platform.Tasks.Until(() => asked.Exists(call => call.IsCompleted), long.MaxValue, cancel);
+                Task<string> reply = asked.Find(call => call.IsCompleted)!;
                 asked.Remove(reply);
                 try
                 {
-                    return new Addresses(Json.Parse(await reply.ConfigureAwait(false)), servers);
+                    return new Addresses(Json.Parse(await reply), servers);
                 }
                 catch (InstepException e)
                 {
@@ -80,30 +84,25 @@ namespace Instep
         }
 
         /// <summary>Asks how a match ended, and again while a server is still closing it. Null if none says so within 3 s.</summary>
-        public static async Task<Outcome?> Outcome(string[] servers, Ticket ticket, CancellationToken cancel)
+        public async Task<Outcome?> Outcome(string[] servers, Ticket ticket)
         {
-            using var timeout = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-            timeout.CancelAfter(TimeSpan.FromSeconds(3));
-            try
+            for (long deadline = Scheduler.Now + OutcomeLimit; Scheduler.Now < deadline;)
             {
-                while (true)
+                try
                 {
-                    try
-                    {
-                        await Locate(servers, ticket, timeout.Token).ConfigureAwait(false);
-                    }
-                    catch (InstepException e)
-                    {
-                        if (e.Failure != Failure.Busy) return e.Outcome;
-                    }
-                    await Task.Delay(Durations.ToTimeSpan(Route.BackOff(0)), timeout.Token).ConfigureAwait(false);
+                    await Locate(servers, ticket, deadline - Scheduler.Now);
                 }
+                catch (InstepException e)
+                {
+                    if (e.Failure != Failure.Busy) return e.Outcome;
+                }
+                await platform.Tasks.Sleep(Route.BackOff(0), cancel);
             }
-            catch (OperationCanceledException)
-            {
-                return null;
-            }
+            return null;
         }
+
+        /// <exception cref="InstepException">The answer is a refusal.</exception>
+        public static string BodyOf(HttpAnswer answer) => answer.Status == 200 ? answer.Body : throw Problem(answer.Status, answer.Body ?? "");
 
         /// <summary>Whether a request would only fail again: it timed out, the name does not exist, or TLS cannot be agreed on.</summary>
         static bool Permanent(Exception? e) => e != null &&
