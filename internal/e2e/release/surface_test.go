@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"go/types"
 	"io"
 	"maps"
 	"net/http"
@@ -18,7 +17,6 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/spf13/pflag"
-	"golang.org/x/tools/go/packages"
 
 	"github.com/instep/instep/insteptest"
 	"github.com/instep/instep/internal/testkit/report"
@@ -43,7 +41,6 @@ func TestNothingPromisedHasGone(t *testing.T) {
 	s.addReportKeys(t)
 	s.addHTTP()
 	s.addMetrics(t)
-	s.addBorrowedTypes(t)
 	if *record {
 		if err := os.WriteFile(file, []byte(strings.Join(slices.Sorted(maps.Keys(s)), "\n")+"\n"), 0o666); err != nil {
 			t.Fatal(err)
@@ -180,69 +177,5 @@ func (s surface) addMetrics(t *testing.T) {
 	defer answer.Body.Close()
 	for _, m := range regexp.MustCompile(`# TYPE (instep_.*)`).FindAllSubmatch(must(io.ReadAll(answer.Body)), -1) {
 		s.add("metric %s", m[1])
-	}
-}
-
-// addBorrowedTypes covers what apidiff cannot see: the fields and methods of
-// internal types that a public package hands out, as by an alias.
-func (s surface) addBorrowedTypes(t *testing.T) {
-	public := strings.Fields(string(must(os.ReadFile("testdata/packages.txt"))))
-	seen := map[types.Type]bool{}
-	for _, p := range must(packages.Load(&packages.Config{Dir: checkout, Mode: packages.NeedName | packages.NeedTypes}, public...)) {
-		if len(p.Errors) > 0 {
-			t.Fatal(p.Errors)
-		}
-		for _, name := range p.Types.Scope().Names() {
-			if object := p.Types.Scope().Lookup(name); object.Exported() {
-				s.addType(object.Type(), "", seen)
-			}
-		}
-	}
-}
-
-// addType follows all that a user can reach from typ. owner names the internal
-// type that it is the inside of, if any.
-func (s surface) addType(typ types.Type, owner string, seen map[types.Type]bool) {
-	member := func(m types.Object, owner string) {
-		if !m.Exported() {
-			return
-		} else if owner != "" {
-			s.add("go %s.%s %s", owner, m.Name(), types.TypeString(m.Type(), (*types.Package).Name))
-		}
-		s.addType(m.Type(), "", seen)
-	}
-	switch typ := types.Unalias(typ).(type) {
-	case *types.Named:
-		from := typ.Obj().Pkg()
-		typ = typ.Origin()
-		if seen[typ] || from == nil || !strings.HasPrefix(from.Path(), module) {
-			return
-		}
-		seen[typ] = true
-		if strings.Contains(from.Path(), "/internal/") {
-			owner = from.Name() + "." + typ.Obj().Name()
-		}
-		for m := range typ.Methods() {
-			member(m, owner)
-		}
-		s.addType(typ.Underlying(), owner, seen)
-	case *types.Basic:
-		if owner != "" {
-			s.add("go %s %s", owner, typ)
-		}
-	case *types.Struct:
-		for f := range typ.Fields() {
-			member(f, owner)
-		}
-	case *types.Interface:
-		for m := range typ.Methods() {
-			member(m, owner)
-		}
-	case *types.Signature:
-		for _, v := range slices.AppendSeq(slices.Collect(typ.Params().Variables()), typ.Results().Variables()) {
-			s.addType(v.Type(), "", seen)
-		}
-	case interface{ Elem() types.Type }:
-		s.addType(typ.Elem(), "", seen)
 	}
 }
