@@ -37,6 +37,11 @@ type Game[S, I any] struct {
 	// RevealEvent reports whether StateSync sends an event to a seat; a
 	// spectator is NoSeat. If it is nil, every event is sent.
 	RevealEvent func(s *S, e Event, to Seat) bool
+	// Team gives each seat a number, and seats with one number see the same in
+	// StateSync: Reveal runs once for them, with any one of their seats, and each
+	// gets the rows near what the others own. It is also called for seats that
+	// have not joined, and must not change s. If it is nil, each seat is alone.
+	Team func(s *S, seat Seat) int
 	// Bot plays a seat in sim, bots and demo, once a tick. s is what the seat's
 	// Client.Predicted gives, and not the picture. It must not change s. If it is
 	// nil, bots send random valid inputs.
@@ -104,6 +109,10 @@ func (e *erased[S, I]) Reveal(s unsafe.Pointer, to Seat) { e.game.Reveal((*S)(s)
 func (e *erased[S, I]) RevealEvent(s unsafe.Pointer, event Event, to Seat) bool {
 	return e.game.RevealEvent == nil || e.game.RevealEvent((*S)(s), event, to)
 }
+
+func (e *erased[S, I]) HasTeam() bool { return e.game.Team != nil }
+
+func (e *erased[S, I]) Team(s unsafe.Pointer, seat Seat) int { return e.game.Team((*S)(s), seat) }
 
 func (e *erased[S, I]) Bot(in, s unsafe.Pointer, seat Seat, r *Rand) {
 	*(*I)(in) = e.game.Bot((*S)(s), seat, r)

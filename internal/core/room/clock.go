@@ -46,6 +46,9 @@ func (c *matchClock) read(now time.Duration) time.Duration {
 	return c.at + now - c.updated
 }
 
+// MatchTime returns the match clock's reading.
+func (r *Room) MatchTime(now time.Duration) time.Duration { return r.clock.read(now) }
+
 // reached returns the last tick that the clock has come to.
 func (c *matchClock) reached() instep.Tick {
 	tick := c.rate.Floor(c.at)

@@ -30,6 +30,7 @@ type connection struct {
 	accept  []byte        // the handshake's last reply, in case it is lost
 	since   time.Duration // when accepted; once closing, when told so
 	greeted time.Duration // when proven
+	resume  *wire.Resume  // not yet answered
 
 	seat     *seat            // nil for a spectator
 	audience *audience        // nil for a player
@@ -179,6 +180,7 @@ func (r *Room) detach(p *connection) {
 		s.conn, s.touched = nil, r.now
 		s.judged.Disconnect()
 	}
+	p.resume = nil
 	if p.downlink != nil {
 		p.downlink.close()
 	}

@@ -25,6 +25,9 @@ func (r *Room) readInputs(p *connection) error {
 		if r.clock.started && r.ending.outcome == nil {
 			r.input(p, in)
 		}
+		if in.Orders && p.seat != nil {
+			r.recordChain(p.seat, p.seat.chain != in.Tick)
+		}
 	}
 }
 
@@ -59,12 +62,26 @@ func (r *Room) input(p *connection, in wire.Input) {
 	}
 	r.log.Input(s.Seat, in.Tick, in.Data)
 	if in.Orders {
-		s.chain = in.Tick
+		s.chain, s.chainAt = in.Tick, r.log.Tape().End()+1
 	}
 	if early < 0 {
 		r.counters.LateInputs++
 	} else {
 		s.lagging = false
+	}
+}
+
+// recordChain lets a server that restarts know which of a seat's orders landed. It
+// takes all orders up to the seat's last input to have landed, unless the journal
+// says that the newest were refused. So only a change of that is recorded.
+func (r *Room) recordChain(s *seat, refused bool) {
+	chain := instep.Tick(0)
+	if refused {
+		chain = s.chain
+	}
+	if s.Refused != refused || s.Chain != chain {
+		s.Refused, s.Chain = refused, chain
+		r.record(s)
 	}
 }
 

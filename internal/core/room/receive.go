@@ -80,10 +80,11 @@ func (r *Room) read(p *connection, datagrams [][]byte) error {
 
 func (r *Room) handle(p *connection, m wire.Message) {
 	if m, ok := m.(*wire.Resume); ok && p.Stage == peer.Proven {
-		r.welcome(p, m)
+		p.resume = new(*m)
+		r.welcome(p)
 	}
 	s := p.seat
-	if s == nil || p.Stage == peer.Proven {
+	if s == nil || p.Stage == peer.Proven && p.resume == nil {
 		return // a spectator has nothing else to say
 	}
 	switch m := m.(type) {

@@ -9,8 +9,14 @@ import (
 	"github.com/instep/instep/internal/protocol/wire"
 )
 
-// welcome answers a connection's Resume, and gives it a downlink.
-func (r *Room) welcome(p *connection, m *wire.Resume) {
+// welcome answers a connection's Resume, and gives it a downlink. A client forgets
+// the orders that a Welcome says have landed, so it waits until the journal has them.
+func (r *Room) welcome(p *connection) {
+	if p.resume == nil || p.seat != nil && p.seat.chainAt > r.announced.Offset && r.ending.outcome == nil {
+		return
+	}
+	m := p.resume
+	p.resume = nil
 	p.Stage, p.Platform = peer.Waiting, m.Platform
 	s, epoch := p.seat, uint32(len(r.forks))
 	to := receiver{connection: p, have: -1, onStart: func(tick instep.Tick, size int) {
@@ -56,6 +62,7 @@ func (r *Room) welcome(p *connection, m *wire.Resume) {
 
 // serve gives a connection whatever it is waiting for.
 func (r *Room) serve(p *connection) {
+	r.welcome(p)
 	if p.downlink == nil {
 		return
 	}

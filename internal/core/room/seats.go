@@ -41,6 +41,7 @@ type occupant struct {
 	ready    bool
 	lagging  bool        // missed the late window, so is not waited for
 	chain    instep.Tick // the last tick whose orders landed
+	chainAt  uint64      // the journal holds that tick's input once the log is written up to here
 	paused   time.Duration
 	mail     mailbox
 	finished bool // has seen the outcome and gone
@@ -69,7 +70,13 @@ func (r *Room) openSeats(holders []match.Holder) {
 		}
 	}
 	for i := range r.seats {
-		if s := &r.seats[i]; s.Left { // a holder reaches the journal up to a tick before the log does
+		// A holder can reach the journal before the log that led to it.
+		s := &r.seats[i]
+		if s.Refused {
+			s.chain = min(s.chain, s.Chain)
+			r.recordChain(s, true)
+		}
+		if s.Left {
 			r.logLeave(s)
 		}
 	}

@@ -45,6 +45,8 @@ type Downlink struct {
 	receiver Receiver
 	peer     *peer.Peer
 	budget   link.Bucket
+	// The first release of the clients counts const data in the size of every view.
+	constSize int
 
 	wrong  *view            // a view that the client got wrong
 	whole  *archive.Request // a whole view that is being packed for it
@@ -62,6 +64,10 @@ type Downlink struct {
 func (h *History) Open(r Receiver) *Downlink {
 	budget := float64(h.server.config.Spec.StateBudget)
 	d := &Downlink{history: h, receiver: r, peer: r.Peer, budget: link.Bucket{Rate: budget, Burst: budget / 20}}
+	if r.Peer.Features == 0 {
+		plan, state := h.server.config.Rules.State, h.sim.At(h.sim.Head()).State
+		d.constSize = plan.SizeWithConst(state) - plan.Size(state)
+	}
 	h.downlinks = append(h.downlinks, d)
 	d.peer.Conn.Live.Out.Follow(&h.summaries, h.summaries.End())
 	return d
@@ -114,7 +120,7 @@ func (d *Downlink) Serve(now time.Duration, o *match.Outcome) {
 		d.restart(h.newestView())
 	case d.peer.Conn.Quiet(now):
 		d.unacked = false
-	case d.newer != noBaseline && d.slot(h.sim.Head()) > d.slot(d.sent) && d.budget.Has(now):
+	case d.due(now):
 		d.sendDelta(now)
 	}
 	if d.whole != nil && d.whole.Done {
@@ -123,10 +129,17 @@ func (d *Downlink) Serve(now time.Duration, o *match.Outcome) {
 	d.peer.Conn.Live.Out.Allow(h.summaries.End())
 }
 
-// slot numbers the times at which a state is due.
-func (d *Downlink) slot(tick instep.Tick) instep.Tick {
-	s := d.history.server
-	return tick * instep.Tick(s.config.Spec.StatesPerSecond(d.history.to == instep.NoSeat)) / instep.Tick(s.rate)
+// due reports whether it is time for a delta.
+func (d *Downlink) due(now time.Duration) bool {
+	h := d.history
+	if d.newer == noBaseline || h.slot(h.sim.Head()) <= h.slot(d.sent) {
+		return false
+	}
+	// A baseline is a round trip old when it is used. Both ends keep a limited number of
+	// views, so large views must be sent so seldom that the baselines are still among them.
+	kept, conn := capacity(h.size+d.constSize), d.peer.Conn
+	interval := (conn.RTT + 4*conn.Jitter + 2*link.Heartbeat) / time.Duration(kept-2)
+	return h.server.rate.At(h.sim.Head()-d.sent) >= interval && d.budget.Has(now)
 }
 
 // restart drops the connection's baselines, and packs a whole view to take their place.

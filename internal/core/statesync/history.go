@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/base/ring"
 	"github.com/instep/instep/internal/core/archive"
 	"github.com/instep/instep/internal/core/timeline"
 	"github.com/instep/instep/internal/protocol/link"
@@ -20,6 +19,7 @@ import (
 const (
 	maxViews        = 256
 	maxViewBytes    = 64 << 20
+	spareBaselines  = 4 // kept beyond those two bounds
 	maxSummaryBytes = 4 << 20
 )
 
@@ -35,7 +35,8 @@ type History struct {
 	summarized instep.Tick // the tick of the last summary
 	presence   []byte      // by seat, as last told
 
-	views  ring.Deque[*view] // that may be a baseline
+	views  []*view // that may be a baseline, oldest first
+	size   int     // of a recent view, in bytes
 	spare  []*view
 	last   *view         // of the match's last tick
 	deltas []cachedDelta // of the newest view
@@ -70,8 +71,8 @@ func (h *History) Close() {
 
 // view returns the view of a tick, or nil if it is not held.
 func (h *History) view(tick instep.Tick) *view {
-	for i := h.views.Len() - 1; i >= 0; i-- {
-		if v := *h.views.At(i); v.tick == tick {
+	for _, v := range slices.Backward(h.views) {
+		if v.tick == tick {
 			return v
 		}
 	}
@@ -87,23 +88,38 @@ func (h *History) newView(tick instep.Tick) *view {
 		v = &view{state: h.server.config.Rules.State.New()}
 	}
 	v.tick, v.whole = tick, nil
-	h.server.buildView(v.state, h.sim, tick, h.to)
+	h.server.buildView(v.state, h.sim.At(tick).State, h.to)
 	return v
 }
 
 // newestView returns the view of the simulation's newest tick. A tick's view is built
 // only once, even if a late input changes that tick, so a tick number names a baseline.
 func (h *History) newestView() *view {
-	if h.views.Len() == 0 || (*h.views.Last()).tick < h.sim.Head() {
-		*h.views.Push() = h.newView(h.sim.Head())
-		h.deltas = h.deltas[:0]
+	head := h.sim.Head()
+	if n := len(h.views); n > 0 {
+		// Spectators who are served a little late share the view of the others.
+		if v := h.views[n-1]; v.tick >= head || len(h.downlinks) > 1 && h.slot(v.tick) == h.slot(head) {
+			return v
+		}
 	}
-	return *h.views.Last()
+	v := h.newView(head)
+	h.views, h.deltas, h.size = append(h.views, v), h.deltas[:0], h.server.config.Rules.State.Size(v.state)
+	return v
 }
 
-// lastView returns the view of the tick at which the match ended.
+// slot numbers the times at which a view is due.
+func (h *History) slot(tick instep.Tick) instep.Tick {
+	return tick * instep.Tick(h.rate()) / instep.Tick(h.server.rate)
+}
+
+// rate returns the most views a second.
+func (h *History) rate() int { return h.server.config.Spec.StatesPerSecond(h.to == instep.NoSeat) }
+
+// lastView returns the view of the tick at which the match ended. It depends on that
+// tick's state alone, so it can be checked against a replay.
 func (h *History) lastView(tick instep.Tick) *view {
 	if h.last == nil {
+		h.server.builder.Forget()
 		h.last = h.newView(tick)
 	}
 	return h.last
@@ -111,7 +127,7 @@ func (h *History) lastView(tick instep.Tick) *view {
 
 // delta encodes the newest view, once for all who have the same baselines.
 func (h *History) delta(newer, older *view) []byte {
-	v, key := *h.views.Last(), cachedDelta{newer: newer.tick, older: noBaseline}
+	v, key := h.views[len(h.views)-1], cachedDelta{newer: newer.tick, older: noBaseline}
 	bases := [2]delta.Base{{State: newer.state, Age: int(v.tick - newer.tick)}}
 	if older != nil {
 		key.older, bases[1] = older.tick, delta.Base{State: older.state, Age: int(v.tick - older.tick)}
@@ -191,7 +207,11 @@ func (h *History) add(s *wire.Summary) {
 	h.summaries.AppendMessage(h.server.config.Scratch.coder.Encode(s))
 }
 
-// trim drops the views and summaries that none of the history's downlinks needs.
+// capacity returns how many views of some size a history, or a client, keeps.
+func capacity(size int) int { return min(max(maxViewBytes/max(1, size), 4), maxViews) }
+
+// trim drops the views and summaries that none of the history's downlinks needs. If
+// more views are needed than fit, it drops the oldest that is not a baseline.
 func (h *History) trim() {
 	end := h.summaries.End()
 	tick, offset := h.sim.Head(), end
@@ -199,13 +219,22 @@ func (h *History) trim() {
 		tick, offset = min(tick, d.oldestNeeded()), min(offset, d.peer.Conn.Live.Out.Acked())
 	}
 	h.summaries.Cut(max(offset, end-min(end, maxSummaryBytes)))
-	for h.views.Len() > 1 {
-		v := *h.views.At(0)
-		fit := maxViewBytes / max(1, h.server.config.Rules.State.Size(v.state))
-		if v.tick >= tick && h.views.Len() <= max(4, min(maxViews, fit)) {
-			break
-		}
-		h.spare = append(h.spare, v)
-		h.views.Drop(1)
+	for len(h.views) > 1 && h.views[0].tick < tick {
+		h.drop(0)
 	}
+	for fit := capacity(h.size); len(h.views) > fit+spareBaselines; {
+		i := slices.IndexFunc(h.views[:len(h.views)-fit], func(v *view) bool { return !h.isBaseline(v.tick) })
+		h.drop(max(i, 0))
+	}
+}
+
+func (h *History) isBaseline(tick instep.Tick) bool {
+	return slices.ContainsFunc(h.downlinks, func(d *Downlink) bool {
+		return tick == d.newer || tick == d.older || tick == d.sent && d.newer == noBaseline
+	})
+}
+
+func (h *History) drop(i int) {
+	h.spare = append(h.spare, h.views[i])
+	h.views = slices.Delete(h.views, i, i+1)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
 	"github.com/instep/instep/internal/state/delta"
+	"github.com/instep/instep/internal/state/interest"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 )
@@ -39,19 +40,24 @@ type Server struct {
 	rate      clock.Rate
 	codec     *delta.Codec
 	histories []*History
+	builder   *interest.Builder
+	source    *schema.State // that the builder has, or nil if that may have changed
 }
 
 // New returns a server without any receivers.
 func New(c Config) *Server {
-	return &Server{config: c, rate: clock.Rate(c.Spec.TickRate), codec: delta.New(c.Rules.State)}
+	builder := interest.NewBuilder(c.Rules, c.Rules.NewRunner(c.Spec.Seats, c.Spec.TickRate), c.Spec.Seats)
+	return &Server{config: c, rate: clock.Rate(c.Spec.TickRate), codec: delta.New(c.Rules.State), builder: builder}
 }
 
-// buildView sets view to what a seat may know of a simulation's state at a tick.
-// Every state that leaves the server has been through this function.
-func (s *Server) buildView(view *schema.State, sim *timeline.Simulation, tick instep.Tick, to instep.Seat) {
-	s.config.Rules.State.Copy(view, sim.At(tick).State)
-	sim.Runner.Reveal(view, to)
-	s.codec.Filter(view, uint8(to))
+// buildView sets view to what a seat may know of a state. The seats that are served
+// from one state share the work on it.
+func (s *Server) buildView(view, from *schema.State, to instep.Seat) {
+	if s.source != from {
+		s.source = from
+		s.builder.SetSource(from)
+	}
+	s.builder.Build(view, to)
 }
 
 // Confirmed tells the histories that follow a simulation of its newest final tick.
@@ -64,8 +70,10 @@ func (s *Server) Confirmed(sim *timeline.Simulation) {
 	}
 }
 
-// Trim drops the views and summaries that no connection needs.
+// Trim drops the views and summaries that no connection needs. Call it after serving
+// the downlinks, and before a simulation runs again.
 func (s *Server) Trim() {
+	s.source = nil
 	for _, h := range s.histories {
 		h.trim()
 	}

@@ -57,6 +57,10 @@ type Holder struct {
 	Newest uint32        `json:"newest"`
 	Left   bool          `json:"left,omitempty"` // the seat is free, but the player may come back until it is taken
 	Kicked bool          `json:"kicked,omitempty"`
+	// The log does not say which inputs had orders. While Refused is set, the seat's
+	// newest orders did not land, and Chain is the last tick with orders that did.
+	Refused bool        `json:"refused,omitempty"`
+	Chain   instep.Tick `json:"chain,omitempty"`
 }
 
 // A Desync tells of a seat that left the match's state.

@@ -18,9 +18,10 @@ import (
 // A Codec filters, encodes and decodes the states of one plan. Its results do
 // not depend on earlier calls, but it holds memory: use it on one goroutine.
 type Codec struct {
-	plan        *schema.Plan
-	root        *shape
-	hiddenConst bool // Filter has to blank part of the const fields
+	plan                 *schema.Plan
+	root                 *shape
+	hiddenConst          bool          // Filter has to blank part of the const fields
+	blanked, blankedFrom *schema.State // see blankedConst
 
 	columns columns
 	w       bits.Writer

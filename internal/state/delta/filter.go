@@ -13,13 +13,26 @@ const noSeat = 255
 // Filter turns a copy of the state into what seat to may be sent. It blanks
 // secret fields and every Rand, and rounds the precision fields that the seat
 // does not own. Const fields are not rounded, since they are sent only once.
+// The view must come from Plan.Copy, so that its other fields share no memory.
 func (c *Codec) Filter(view *schema.State, to uint8) {
 	c.root.filter(span{view.Ptr, 1}, to, false)
 	if c.hiddenConst {
-		c.plan.Seal(view) // for a copy that the true state does not share
-		blankHidden(c.plan.Root, view.Ptr)
-		c.plan.Seal(view)
+		c.plan.ShareConst(view, c.blankedConst(view))
 	}
+}
+
+// blankedConst returns a state whose const fields are those of view, without what is
+// hidden in them. They are the same in every view of a match, so it is made once.
+func (c *Codec) blankedConst(view *schema.State) *schema.State {
+	if c.blanked == nil || !c.blankedFrom.SameConst(view) {
+		c.blankedFrom, c.blanked = c.plan.New(), c.plan.New()
+		c.plan.ShareConst(c.blankedFrom, view)
+		c.plan.ShareConst(c.blanked, view)
+		c.plan.Seal(c.blanked) // for a copy that the true state does not share
+		blankHidden(c.plan.Root, c.blanked.Ptr)
+		c.plan.Seal(c.blanked)
+	}
+	return c.blanked
 }
 
 // filter filters rows, a field at a time. around says whether the seat owns

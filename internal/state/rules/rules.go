@@ -34,7 +34,7 @@ type Rules struct {
 	Input           *schema.InputPlan
 
 	// Which of the optional functions the game has.
-	HasGuess, HasReveal, HasBot bool
+	HasGuess, HasReveal, HasTeam, HasBot bool
 
 	code  code
 	steps *atomic.Int64 // nil unless they are counted
@@ -53,6 +53,8 @@ type code interface {
 	Guess(guess, s unsafe.Pointer, seat instep.Seat, last unsafe.Pointer, age int)
 	Reveal(s unsafe.Pointer, to instep.Seat)
 	RevealEvent(s unsafe.Pointer, e instep.Event, to instep.Seat) bool
+	HasTeam() bool
+	Team(s unsafe.Pointer, seat instep.Seat) int
 	Bot(in, s unsafe.Pointer, seat instep.Seat, r *instep.Rand)
 }
 
@@ -70,6 +72,7 @@ func Of(game instep.AnyGame) (*Rules, error) {
 	}
 	var hasStep bool
 	hasStep, r.HasGuess, r.HasReveal, r.HasBot = r.code.Has()
+	r.HasTeam = r.code.HasTeam()
 
 	p, typeErr := plansOf(erased.State, erased.Input)
 	_, modeErr := r.Mode.MarshalText()

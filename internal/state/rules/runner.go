@@ -149,6 +149,14 @@ func (r *Runner) RevealEvent(s *schema.State, e instep.Event, to instep.Seat) bo
 	return r.rules.code.RevealEvent(s.Ptr, e, to)
 }
 
+// Team returns the number of a seat's team. In a game without teams, each seat has its own.
+func (r *Runner) Team(s *schema.State, seat instep.Seat) int {
+	if !r.rules.HasTeam {
+		return int(seat)
+	}
+	return r.rules.code.Team(s.Ptr, seat)
+}
+
 // Bot sets the input at in to what the game's Bot plays, or else to a random
 // one. Its slices may be the state's own: read it before s changes, and do not
 // decode into it.

@@ -88,6 +88,7 @@ const (
 	TagPredict
 	TagSum
 	TagTTL
+	TagNear
 )
 
 // Tags is a field's parsed tag. NoBlend, Secret, Precision, Const, Predict and Sum
@@ -101,6 +102,8 @@ type Tags struct {
 	// Precision is the step to round to, or 0. For an Angle it is in turns, so
 	// its raw value is in the angle's own units.
 	Precision fixed.Num
+	// Near is the distance within which StateSync sends a Table's rows, or 0.
+	Near fixed.Num
 
 	Press, Queue, Sum bool
 	TTL               time.Duration // how long a Queue's orders may wait; 0 is for ever

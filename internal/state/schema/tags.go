@@ -16,12 +16,12 @@ import (
 // tagWords is in the order of the bits of Tag.
 var tagWords = []string{
 	"owner", "position", "snap", "noblend", "secret", "precision", "const", "opaque", "min", "max", "press", "queue",
-	"scratch", "key", "predict", "sum", "ttl",
+	"scratch", "key", "predict", "sum", "ttl", "near",
 }
 
 const (
 	inputTags  = TagMin | TagMax | TagPress | TagQueue | TagSum | TagTTL
-	valuedTags = TagMin | TagMax | TagPrecision | TagTTL
+	valuedTags = TagNear | TagMin | TagMax | TagPrecision | TagTTL
 )
 
 // String lists the words of a set of tags.
@@ -41,6 +41,7 @@ type parsedTag struct {
 	min       int64
 	max       uint64
 	precision fixed.Num
+	near      fixed.Num
 	ttl       time.Duration
 }
 
@@ -98,6 +99,11 @@ func (t *parsedTag) parseValue(bit Tag, value string) (err error) {
 		if err != nil || t.ttl <= 0 {
 			return errors.New("use a time above 0, as in ttl=1s or ttl=500ms")
 		}
+	case TagNear:
+		t.near, err = fixed.Parse(value)
+		if err != nil || t.near < fixed.One/1024 {
+			return errors.New("use a distance of at least 0.001, as in near=24")
+		}
 	case TagPrecision:
 		above, below, isRatio := strings.Cut(value, "/")
 		if !isRatio {
@@ -120,6 +126,7 @@ func (t parsedTag) apply(to *Tags) {
 	to.Key, to.Press, to.Queue, to.TTL = has(TagKey), has(TagPress), has(TagQueue), t.ttl
 	to.Predict = to.Predict || has(TagPredict)
 	to.Sum = to.Sum || has(TagSum)
+	to.Near = t.near
 	to.NoBlend = to.NoBlend || has(TagNoBlend)
 	to.Secret = to.Secret || has(TagSecret)
 	to.Const = to.Const || has(TagConst)
@@ -152,11 +159,29 @@ func (c *compiler) checkTag(parent, f *Node, tag parsedTag, inList bool) error {
 		return fmt.Errorf("tag opaque is on a %v: give it the methods AppendBinary([]byte) ([]byte, error) and UnmarshalBinary([]byte) error", f.Type)
 	}
 	return errors.Join(
+		checkNear(f, inList),
 		claim(&parent.OwnerField, f, tag.set&TagOwner),
 		claim(&parent.PositionField, f, tag.set&TagPosition),
 		claim(&parent.SnapField, f, tag.set&TagSnap),
 		claim(&parent.KeyField, f, tag.set&TagKey),
 	)
+}
+
+func checkNear(f *Node, inList bool) error {
+	switch {
+	case f.Near == 0:
+		return nil
+	case f.Kind != Table:
+		return fmt.Errorf("tag near is on a %v: use an instep.Table, whose rows keep their IDs as they come and go", f.Type)
+	case inList:
+		return errors.New("tag near is inside a slice or table: move this table into the state itself")
+	case f.Const:
+		return errors.New("tags near and const exclude each other: const data is sent once, whole")
+	}
+	if position, _ := f.Elem.PositionIn(); position == nil {
+		return fmt.Errorf("tag near needs rows with a position: give %v a fixed.Vec2 or fixed.Vec3 with the tag position", f.Elem.Type)
+	}
+	return nil
 }
 
 // claim gives f a role that only one field of a struct may have.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/state/delta"
+	"github.com/instep/instep/internal/state/interest"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 )
@@ -53,6 +54,7 @@ func Run(r *rules.Rules, o Options) error {
 			filter:  filter,
 			scratch: r.State.New(),
 		}
+		c.views = interest.NewBuilder(r, c.runner, r.Seats)
 		c.options.Seed += uint64(number - 1)
 		bots := NewBots(r, o.Players, c.options.Seed)
 		bots.steady = number%2 == 0
@@ -86,6 +88,7 @@ type checker struct {
 	options Options
 	runner  *rules.Runner
 	filter  *delta.Codec
+	views   *interest.Builder
 
 	recent    [maxRollback + 1]moment // by tick, in a ring
 	last      instep.Tick             // played so far

@@ -24,6 +24,7 @@ const (
 	ConstChanged Fault = "const changed" // Step wrote to a const field
 	WroteState   Fault = "wrote state"   // Guess, Reveal, RevealEvent or Bot changed the real state
 	ReadScratch  Fault = "read scratch"  // a result depends on what a scratch field held
+	TeamDiffers  Fault = "team differs"  // Reveal gave two seats of one team different views
 	Panicked     Fault = "panicked"
 )
 
@@ -49,6 +50,8 @@ const (
 	wroteState       = "%s changed the state. It runs on some machines and not on others, so it may only read; move the write to Step."
 	readScratch      = "Step depends on what the scratch field %s held before the tick. That differs between machines, and after a rollback. " +
 		"Set all that Step reads of it in the same tick, or take off the scratch tag."
+	teamViewsDiffer = "Reveal gives seat %d another view than seat %d, though Team gives them one number. " +
+		"A server runs Reveal once for a team, so one of them would get the other's view. Make it depend on the team alone, or leave Team nil."
 	blankView = " In StateSync, Step runs on what Reveal left: make it bear missing rows, blank secrets and a zero Rand."
 )
 

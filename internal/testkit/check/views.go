@@ -1,8 +1,12 @@
 package check
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/state/schema"
 )
 
 // filteredViews does on a tick what StateSync does: the server reveals the
@@ -14,6 +18,9 @@ func (c *checker) filteredViews(tick instep.Tick) error {
 		if e.Presence != instep.Empty {
 			audience = append(audience, instep.Seat(seat))
 		}
+	}
+	if err := c.teams(now, audience[1:]); err != nil {
+		return err
 	}
 	for i, seat := range audience {
 		from := tick - 1
@@ -39,11 +46,44 @@ func (c *checker) filteredViews(tick instep.Tick) error {
 	})
 }
 
+// teams checks that Reveal gives the seats of a team the same view, since a server runs it for only one of them.
+func (c *checker) teams(m *moment, seats []instep.Seat) error {
+	if !c.rules.HasTeam {
+		return nil
+	}
+	teams := make([]int, len(seats))
+	err := c.readOnly(m, "Team", func() {
+		for i, seat := range seats {
+			teams[i] = c.runner.Team(m.state, seat)
+		}
+	})
+	if err != nil || len(seats) == 0 {
+		return err
+	}
+	i := int(m.tick) % len(seats) // one seat at a time is compared with the first of its team
+	first := slices.Index(teams, teams[i])
+	if first == i {
+		return nil
+	}
+	views := [2]*schema.State{c.plan.New(), c.plan.New()}
+	c.views.Forget()
+	for j, seat := range [2]instep.Seat{seats[first], seats[i]} {
+		c.running = activity{function: "Reveal", tick: m.tick, view: true, seat: seat}
+		c.views.SetSource(m.state)
+		c.views.Reveal(views[j], seat)
+	}
+	if d := c.plan.Diff(views[1], views[0], 1); len(d) > 0 {
+		cause := fmt.Sprintf(teamViewsDiffer, seats[i], seats[first])
+		return &Error{Tick: m.tick, Fault: TeamDiffers, Field: d[0].Field, Got: d[0].Got, Want: d[0].Want, Cause: cause}
+	}
+	return nil
+}
+
 // reveal leaves a seat's view of a tick in c.scratch.
 func (c *checker) reveal(m *moment, to instep.Seat) error {
 	c.running = activity{function: "Reveal", tick: m.tick, view: true, seat: to}
-	c.plan.Copy(c.scratch, m.state)
-	c.runner.Reveal(c.scratch, to)
+	c.views.SetSource(m.state)
+	c.views.Reveal(c.scratch, to)
 	if c.plan.ConstChanged(c.scratch) {
 		return c.constChanged(c.scratch, m.record, m.tick, WroteState, revealChangedConst)
 	}

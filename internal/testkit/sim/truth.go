@@ -8,7 +8,7 @@ import (
 	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/matchlog"
-	"github.com/instep/instep/internal/state/delta"
+	"github.com/instep/instep/internal/state/interest"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/testkit/meter"
@@ -93,8 +93,8 @@ func (w *World) expected(seat instep.Seat) (view *schema.State, err error) {
 		return w.truth.state, nil
 	}
 	view = w.rules.State.New()
-	w.rules.State.Copy(view, w.truth.state)
-	w.truth.runner.Reveal(view, seat)
-	delta.New(w.rules.State).Filter(view, uint8(seat))
+	builder := interest.NewBuilder(w.rules, w.truth.runner, w.spec.Seats)
+	builder.SetSource(w.truth.state)
+	builder.Build(view, seat)
 	return view, nil
 }

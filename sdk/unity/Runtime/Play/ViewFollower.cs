@@ -164,7 +164,7 @@ namespace Instep
             shape.Load(reader.Reset(encoded), view);
             BitReader.Require(reader.BitsLeft == 0);
             while (views.Count > 0 && Edge >= dropFrom) views.Keep(views.Count - 1);
-            (constHash, size, baseline, verified, compared) = (shape.HashConst(ref view), encoded.Length, tick, tick, 0);
+            (constHash, size, baseline, verified, compared) = (shape.HashConst(ref view), shape.SizeWithoutConst(ref view), tick, tick, 0);
             wholes++;
             Session.Channel.Urgent = true;
             Push(tick, view);

@@ -106,6 +106,14 @@ namespace Instep.Schema
             return XxHash64.Of(w.Span);
         }
 
+        /// <summary>The encoded bytes of all but the const fields, which views share.</summary>
+        internal int SizeWithoutConst(ref T row)
+        {
+            BitWriter w = Scratch.Bytes();
+            Save(w, ref row, Share.Rest);
+            return w.Span.Length;
+        }
+
         internal ulong Hash(ref T row, ulong constHash)
         {
             BitWriter w = Scratch.Bytes();
