@@ -14,6 +14,7 @@ import (
 	"github.com/instep/instep/bench/child"
 	"github.com/instep/instep/fixed"
 	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/play/impair"
 	"github.com/instep/instep/internal/play/session"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/state/rules"
@@ -129,7 +130,7 @@ func playHerd(url string, players int, m herdMatch) (counts func() (child.Counts
 		if err != nil {
 			return nil, err
 		}
-		sessions[i].Impair(session.Impairment{RTT: m.rtt})
+		sessions[i].Impair(session.Impairment{Conditions: impair.Conditions{RTT: m.rtt}})
 	}
 	var failed error
 	for _, s := range sessions {

@@ -1,7 +1,7 @@
 // The arena in a browser. Numbers that come from the rules are named as they are in Go.
 
-import { drawEffects, glow, react, shake, trail } from "./effects.js";
-import { band } from "./hud.js";
+import { drawEffects, forgetEffects, glow, react, shake, trail } from "./effects.js";
+import { band, forgetNews } from "./hud.js";
 
 export { hud } from "./hud.js";
 export { buttons, help, input } from "./pilot.js";
@@ -18,6 +18,20 @@ const focus = { x: Width / 2, y: Height / 2 };
 
 /** @param {Scene} scene */
 export const corrupt = ({ seat }) => `Ships[${seat}].Score`;
+
+/** @param {number} seat @param {Scene} scene */
+export const name = (seat, { state }) => state.Names[seat];
+
+/** @param {Uint8Array} result @param {Scene} scene */
+export function result(result, { state }) {
+  const { winner } = JSON.parse(new TextDecoder().decode(result));
+  return `${state.Names[winner] || `Seat ${winner}`} wins`;
+}
+
+export function start() {
+  forgetEffects();
+  forgetNews();
+}
 
 /** @param {Scene} scene */
 export function camera({ state, seat, screen, dt }) {

@@ -15,6 +15,10 @@ let sparks = [];
 let waves = [];
 let tremor = 0;
 
+export function forgetEffects() {
+  [sparks, waves, tremor] = [[], [], 0];
+}
+
 /**
  * Starts an effect as soon as its event is predicted, and cuts it short if a rollback cancels the event.
  * @param {Scene} scene

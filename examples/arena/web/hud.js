@@ -16,6 +16,10 @@ const grey = "#939cc0";
 /** @type {{by: number, of: number, age: number} | null} */
 let news = null;
 
+export function forgetNews() {
+  news = null;
+}
+
 /** @param {Canvas} g @param {Scene} scene */
 export function hud(g, scene) {
   const { state, seat, screen, color } = scene;

@@ -17,6 +17,10 @@ let drag = null;
 /** @type {{at: Vec, color: string, size: number, age: number}[]} */
 let ripples = [];
 
+export function start() {
+  [selected, drag, ripples] = [new Set(), null, []];
+}
+
 /** @param {Scene} scene */
 export const corrupt = ({ seat }) => `Kills[${seat}]`;
 

@@ -16,6 +16,8 @@ import (
 	"github.com/instep/instep/internal/state/schema"
 )
 
+const idleHold = 250 * time.Millisecond
+
 // A Client is one seat or spectator in a match. Its methods are those of client.Client.
 type Client struct {
 	game    *Game
@@ -25,6 +27,7 @@ type Client struct {
 	err     error            // final
 
 	input     unsafe.Pointer
+	holdUntil time.Time // how long UpdateIdle repeats input
 	autopilot *trace.Feed
 
 	outputs   outputs
@@ -67,13 +70,24 @@ func (g *Game) newClient(o Options) (*Client, error) {
 // Errors are final, except those with the codes InputFull and BadInput. After either the
 // game has still moved on: without the presses and orders, or with the zero input.
 func (c *Client) Update(now time.Time, input []byte, resolve flat.Resolver) error {
-	c.autopilot = nil
+	c.autopilot, c.holdUntil = nil, time.Time{}
 	if input == nil {
 		return c.update(now, nil)
 	}
 	if err := flat.Read(c.game.Input, c.input, input, resolve); err != nil {
 		return cmp.Or(c.update(now, nil), fmt.Errorf("%w: %w", ErrInput, err))
 	}
+	c.holdUntil = now.Add(idleHold)
+	return c.update(now, c.input)
+}
+
+// UpdateIdle is Update for a front end that has missed a frame, such as a hidden tab. It
+// repeats the last input for a moment, without its presses and orders, and then sends zero.
+func (c *Client) UpdateIdle(now time.Time) error {
+	if !now.Before(c.holdUntil) {
+		return c.update(now, nil)
+	}
+	c.game.Rules.Input.Hold(c.input, c.input)
 	return c.update(now, c.input)
 }
 
@@ -173,6 +187,9 @@ func (c *Client) Status() []byte {
 		out.Stage = player.Over
 		if out.Code == OK {
 			out.Code, out.Error = CodeOf(c.err), c.err.Error()
+		}
+		if c.session == nil {
+			out.Outcome = outcomeOf(session.OutcomeOf(c.err))
 		}
 	}
 	out.StageName = out.Stage.String()

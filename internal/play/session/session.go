@@ -48,7 +48,7 @@ type Session struct {
 	inbox      dial.Queue
 	route      route
 	late       lateOutcome
-	impairment atomic.Pointer[Impairment]
+	impairment atomic.Pointer[impairment]
 
 	ctx     context.Context // ends with the session
 	cancel  context.CancelFunc

@@ -81,7 +81,7 @@ func New(name string, games []instep.AnyGame) (*cobra.Command, error) {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.newGame(), a.demo(), a.serve(), a.token(), a.bots(), a.sim(), a.check(), a.vet(), a.replay(), a.gen(), a.version(), a.completion())
+	root.AddCommand(a.newGame(), a.demo(), a.serve(), a.token(), a.bots(), a.sim(), a.check(), a.vet(), a.replay(), a.gen(), a.build(), a.version(), a.completion())
 	root.Flags().Bool("version", false, "print the versions")
 	root.SetVersionTemplate(fmt.Sprintf("{{%q}}", a.versions()))
 	root.SetFlagErrorFunc(seeHelp)

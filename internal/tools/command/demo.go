@@ -27,7 +27,7 @@ func (a *app) demo() *cobra.Command {
 		Use:   "demo",
 		Short: "Play in a browser, against bots",
 		Long: `Start a server with bots in a match, and a web page on which to join them, try
-each mode, spoil the link and watch the replay. Each tab is a player.
+each mode, make the link worse and watch the replay. Each tab is a player.
 
 The page runs this program, compiled to WebAssembly. That is built at the start,
 which takes Go and the source, unless it came with the program.`,
@@ -114,11 +114,17 @@ func prepareSite(cmd *cobra.Command, site *demo.Site, game instep.AnyGame, r *ru
 	site.Page.Game, site.Page.Name, site.Status = game, r.Name, &demo.Status{To: cmd.ErrOrStderr()}
 	site.Ready = func(url string) { fmt.Fprintf(say, "%s at %s (Ctrl-C stops)\n", offer, url) }
 
-	slow := time.AfterFunc(time.Second, func() { fmt.Fprintln(site.Status, "Building the browser client...") })
+	site.Page.Client, err = browserClient(cmd)
+	return err
+}
+
+// browserClient builds this program as WebAssembly, and says so if that takes a while.
+func browserClient(cmd *cobra.Command) (page.Client, error) {
+	slow := time.AfterFunc(time.Second, func() { fmt.Fprintln(cmd.ErrOrStderr(), "Building the browser client...") })
 	defer slow.Stop()
-	site.Page.Client, err = page.OwnClient(cmd.Context(), source.Self())
+	client, err := page.OwnClient(cmd.Context(), source.Self())
 	if err != nil {
-		return failure{err}
+		return client, failure{err}
 	}
-	return nil
+	return client, nil
 }

@@ -42,7 +42,9 @@ a server refuses a client that was built from others.`,
 	f.StringVar(&out, "out", "", "the `file` to write (default: standard output)")
 
 	cmd := &cobra.Command{Use: "gen", Short: "Write a game's types in another language", Example: example, Args: cobra.NoArgs}
-	cmd.RunE = func(*cobra.Command, []string) error { return fmt.Errorf("name a language: %s gen csharp", a.name) }
-	cmd.AddCommand(sharp)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		return fmt.Errorf("name a language: %s gen csharp or typescript", a.name)
+	}
+	cmd.AddCommand(sharp, a.genTypeScript())
 	return cmd
 }

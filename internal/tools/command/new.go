@@ -2,7 +2,6 @@ package command
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,10 +27,7 @@ func (a *app) newGame() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if strings.Contains(dir, " ") {
-				dir = `"` + dir + `"`
-			}
-			next := "cd " + dir
+			next := "cd " + shellWord(dir)
 			if !ready {
 				next += "\n  go mod tidy"
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/instep/instep/internal/tools/page"
 	"github.com/instep/instep/server"
 )
 
@@ -24,6 +25,7 @@ const unreadyFor = 2 * time.Second
 
 type serveSettings struct {
 	server.Config
+	web      string
 	drain    time.Duration
 	logLevel slog.Level
 	logJSON  bool
@@ -77,6 +79,7 @@ func (s *serveSettings) define(f *pflag.FlagSet) {
 	f.BoolVar(&s.Proxy, "proxy", false, "all HTTP comes through a proxy that ends TLS and appends to X-Forwarded-For")
 	f.StringSliceVar(&s.TrustedProxies, "trusted-proxies", nil, "addresses or ranges of proxies, which are skipped in X-Forwarded-For")
 	f.BoolVar(&s.Open, "open", false, "allow a public address with no secret, or with no TLS")
+	f.StringVar(&s.web, "web", "", "a `folder` to host, such as one from build web; it is read once, at the start")
 	f.StringSliceVar(&s.Origins, "origins", nil, "other sites whose pages may call the server, or *")
 	f.StringVar(&s.Webhook, "webhook", "", "a `URL` to which each outcome is posted")
 	f.StringVar(&s.WebhookSecret, "webhook-secret", "", "signs those posts; after whsec_ comes base64 (default: the secret)")
@@ -101,11 +104,22 @@ func (s *serveSettings) run(cmd *cobra.Command, a *app) error {
 	signal.Notify(terminated, syscall.SIGTERM)
 	defer signal.Stop(terminated)
 
+	var site page.Files
+	var err error
+	if s.web != "" {
+		site, err = page.ReadFolder(s.web)
+		if err != nil {
+			return fmt.Errorf("--web: %w", err)
+		}
+	}
 	srv, err := server.New(s.Config, a.games...)
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return failure{err}
 	} else if err != nil {
 		return err
+	}
+	if site != nil {
+		srv.Handle("GET /", site.Handler())
 	}
 	fmt.Fprintln(cmd.OutOrStdout(), "listening on", srv.URL())
 	s.Log.Info("serving", "games", a.gameNames(), "tokens", s.Secret != "", "dashboard", strings.Replace(srv.URL(), "//0.0.0.0", "//localhost", 1)+"/dashboard/")

@@ -17,8 +17,8 @@ import (
 	"github.com/instep/instep/server"
 )
 
-// lastWords is how long the server outlives a timed match, for tabs to hear its end.
-const lastWords = time.Second
+// endDelay is how long the server runs on after a timed match, so that tabs receive its outcome.
+const endDelay = time.Second
 
 // A Site is a page, and where to serve it.
 type Site struct {
@@ -77,7 +77,7 @@ func (s Site) Play(ctx context.Context, m Matches) (r *report.Report, err error)
 			case <-second:
 				s.Status.Show(l.describe(ctx))
 			case <-over:
-				time.Sleep(lastWords)
+				time.Sleep(endDelay)
 				r = first.report
 				return first.err
 			}
@@ -86,9 +86,9 @@ func (s Site) Play(ctx context.Context, m Matches) (r *report.Report, err error)
 	return r, err
 }
 
-// serve runs a server with the page for as long as while runs, which gets its
-// URL. The server stops last, so that bots can leave.
-func (s Site) serve(ctx context.Context, data string, while func(context.Context, *server.Server, string) error) error {
+// serve runs a server with the page, and calls use with its URL. It stops when use
+// returns. The server stops last, so that bots can leave.
+func (s Site) serve(ctx context.Context, data string, use func(context.Context, *server.Server, string) error) error {
 	handler, err := page.New(s.Page)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (s Site) serve(ctx context.Context, data string, while func(context.Context
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return srv.Run(serving) })
-	err = while(ctx, srv, url)
+	err = use(ctx, srv, url)
 	stop()
 	return errors.Join(err, group.Wait())
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/instep/instep/server"
 )
 
+// seatKept is how long the seat of a closed tab stays taken.
+const seatKept = 30 * time.Second
+
 // A lobby keeps one match for each mode. It starts one, with bots, when a page
 // first asks for the mode, and again when the game has ended the last.
 type lobby struct {
@@ -61,11 +64,16 @@ func (l *lobby) close() {
 	l.bots.Wait()
 }
 
-// ServeHTTP answers with the ID of the match to join for a mode.
+// ServeHTTP answers with the ID of the match to join: the one that the page names, or else that of a mode.
 func (l *lobby) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var mode instep.Mode
 	if err := mode.UnmarshalText([]byte(r.FormValue("mode"))); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
+	} else if id := r.FormValue("id"); id != "" {
+		// If the match exists on other terms, the page joins it as it is. The join reports any other problem.
+		_ = l.create(id, mode, 0)
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_, _ = io.WriteString(w, id)
 	} else if round, err := l.match(mode, 0); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 	} else {
@@ -83,23 +91,28 @@ func (l *lobby) match(mode instep.Mode, length time.Duration) (*round, error) {
 	if err := l.ctx.Err(); err != nil {
 		return nil, err
 	}
-	// The ID differs from run to run, so that a tab left open does not take a new match for its old one.
+	// The ID differs from run to run, so that a tab left open does not mistake a new match for its old one.
 	r := &round{id: mode.String() + "-" + strings.ToLower(rand.Text()[:4]), over: make(chan struct{})}
-	ticks := instep.Tick((length*time.Duration(l.Rules.TickRate) + time.Second - 1) / time.Second)
-	err := l.server.Create(l.ctx, r.id, server.Match{Game: l.Rules.Name, Version: l.Rules.Version, Mode: &mode, Options: l.Options, Length: ticks})
-	if err != nil {
+	if err := l.create(r.id, mode, length); err != nil {
 		return nil, err
 	}
-	crew := bots.Config{URL: l.url, Rules: l.Rules, Match: r.id, Mode: &mode, Players: l.Bots, Name: "bot"}
+	players := bots.Config{URL: l.url, Rules: l.Rules, Match: r.id, Mode: &mode, Players: l.Bots, Name: "bot"}
 	if l.Bots == 0 {
-		crew.Spectators = 1 // to learn when the match is over
+		players.Spectators = 1 // to learn when the match is over
 	}
 	l.rounds[mode] = r
 	l.bots.Go(func() {
 		defer close(r.over)
-		r.report, r.err = bots.Run(l.ctx, crew)
+		r.report, r.err = bots.Run(l.ctx, players)
 	})
 	return r, nil
+}
+
+func (l *lobby) create(id string, mode instep.Mode, length time.Duration) error {
+	ticks := instep.Tick((length*time.Duration(l.Rules.TickRate) + time.Second - 1) / time.Second)
+	return l.server.Create(l.ctx, id, server.Match{
+		Game: l.Rules.Name, Version: l.Rules.Version, Mode: &mode, Options: l.Options, Length: ticks, SeatKept: seatKept,
+	})
 }
 
 // describe says in one line who is in each match.

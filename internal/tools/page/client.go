@@ -12,13 +12,19 @@ import (
 	"github.com/instep/instep/internal/tools/source"
 )
 
-const loaderName = "wasm_exec.js"
+const (
+	clientName = "client.wasm"
+	loaderName = "wasm_exec.js"
+)
 
 // A Client is this program compiled for a browser.
 type Client struct {
 	Wasm   []byte
 	Loader []byte // the wasm_exec.js of the Go that compiled it
 }
+
+// Files returns the client as the JavaScript package loads it.
+func (c Client) Files() Files { return Files{clientName: c.Wasm, loaderName: c.Loader} }
 
 // OwnClient returns the running program's browser client. It is built from the
 // program's source, unless that has gone and the program came with one.
@@ -45,8 +51,8 @@ func OwnClient(ctx context.Context, program source.Program) (Client, error) {
 	return client, nil
 }
 
-// build runs the go command every time. That is the only judge of whether the
-// cached file is stale, and takes a fraction of a second to find that it is not.
+// build runs the go command every time. Only it can tell whether the cached file
+// is out of date, and it takes a fraction of a second if it is not.
 func build(ctx context.Context, program source.Program) (Client, error) {
 	dir, err := program.Find(ctx)
 	if err != nil {
@@ -58,7 +64,7 @@ func build(ctx context.Context, program source.Program) (Client, error) {
 	}
 	wasm := filepath.Join(cache, "instep", fmt.Sprintf("%.8x.wasm", sha256.Sum256([]byte(dir))))
 	_, err = source.Go(ctx, dir, []string{"GOOS=js", "GOARCH=wasm"},
-		"build", "-buildvcs=false", "-tags="+program.Tags, "-ldflags=-s -w", "-o", wasm, ".")
+		"build", "-trimpath", "-buildvcs=false", "-tags="+program.Tags, "-ldflags=-s -w", "-o", wasm, ".")
 	if err != nil {
 		return Client{}, err
 	}
@@ -71,8 +77,13 @@ func build(ctx context.Context, program source.Program) (Client, error) {
 
 func readClient(wasm, loader string) (c Client, err error) {
 	c.Wasm, err = os.ReadFile(wasm)
-	if err == nil {
-		c.Loader, err = os.ReadFile(loader)
+	if err != nil {
+		return c, err
 	}
+	c.Wasm, err = joinData(c.Wasm)
+	if err != nil {
+		return c, fmt.Errorf("%s: %w", wasm, err)
+	}
+	c.Loader, err = os.ReadFile(loader)
 	return c, err
 }

@@ -1,19 +1,31 @@
 // The types that a game's draw.js meets. docs/browser.md explains them.
 
+import type { GameEvent, Point } from "./lib/types";
+
+export type { GameEvent, Point };
+
 /** What draw.js exports. All of it is optional. */
 export interface Drawing {
   /** Names the controls, under the canvas. */
   help?: string;
+  /** The same on a touch screen. The default names the stick and the buttons, or else is help. */
+  touchHelp?: string;
   /** Labels the touch buttons. The default is "A" and "B". */
   buttons?: { a: string; b: string };
   /** The part of the world to show. The default holds every position seen so far. */
   camera?: Rect | ((scene: Scene) => Rect);
+  /** Is called before the first frame of each match or replay, to reset what the drawing remembers. */
+  start?(scene: Scene): void;
   /** Draws in the game's own units, with Y up. The default shows positions as dots. */
   draw?(g: CanvasRenderingContext2D, scene: Scene): void;
   /** Draws on top, in CSS pixels from the top left corner. */
   hud?(g: CanvasRenderingContext2D, scene: Scene): void;
   /** Returns this frame's input, by Go field name. Fields left out are zero. */
   input?(controls: Controls, scene: Scene): object;
+  /** Names the player in a seat, for the page's own messages. */
+  name?(seat: number, scene: Scene): string;
+  /** Puts what Step gave to End into words, such as "Ada wins". */
+  result?(result: Uint8Array, scene: Scene): string;
   /** Names the field that "Corrupt my state" adds one to. */
   corrupt?(scene: Scene): string;
 }
@@ -59,23 +71,6 @@ export interface Scene<State = any> {
   text(text: string, x: number, y: number, style?: { size?: number; color?: string }): void;
 }
 
-export interface GameEvent {
-  Kind: number;
-  Subject: number;
-  Value: number;
-  At: { X: number; Y: number; Z: number };
-  Tick: number;
-  Key: number;
-  Phase: "predicted" | "confirmed" | "cancelled";
-}
-
-export interface Point extends Vec {
-  /** The same for one field in every state. */
-  key: number;
-  /** A seat, or 255. */
-  owner: number;
-}
-
 export interface Button {
   held: boolean;
   /** It went down since the last frame: use this for a field tagged press. */
@@ -93,7 +88,7 @@ export interface Controls {
   readonly a: Button;
   /** Shift, the right mouse button, or a gamepad's B or left trigger. */
   readonly b: Button;
-  /** The mouse or a finger, in the game's units; null when it is not on the canvas. */
+  /** The mouse or a finger, in the game's units; null when it is not on the canvas, unless a drag began there. */
   readonly pointer: (Vec & Button) | null;
   /** A key by its KeyboardEvent.code, such as "KeyR". */
   key(code: string): Button;

@@ -1,0 +1,69 @@
+// A loaded game, which joins matches and opens replays.
+
+import { Client } from "./client.js";
+import { startEngine } from "./engine.js";
+import { withDefaults } from "./options.js";
+import { recordReaders } from "./records.js";
+import { Replay } from "./replay.js";
+import { toBytes } from "./write.js";
+
+/** @import * as api from "./types" */
+
+const none = new Uint8Array();
+const requestDefaults = { match: "", player: "", token: "", spectate: false, delay: 0, mode: "", options: /** @type {string | Uint8Array} */ (none) };
+const optionDefaults = { inputDelay: 0, sendRate: 0, interpDelay: 0, catchUpBudget: 0, manualReady: false, transport: "", model: none, keepAlive: true };
+
+/** @type {typeof api.loadGame} */
+export async function loadGame(wasm, { name = "", runtime } = {}) {
+  const program = await startEngine(wasm, runtime);
+  return new Game(program.open("open", name));
+}
+
+/** @implements {api.Game<any, any>} */
+export class Game {
+  #go;
+
+  /** @param {import("./engine.js").GoObject} go */
+  constructor(go) {
+    const about = JSON.parse(go.call("describe"));
+    this.#go = go;
+    go.engine.codes = about.Codes;
+    /** @type {string} */ this.name = about.Name;
+    /** @type {string} */ this.version = about.Version;
+    /** @type {api.Mode} */ this.mode = about.Mode;
+    /** @type {number} */ this.seats = about.Seats;
+    /** @type {number} */ this.tickRate = about.TickRate;
+    /** @type {api.Type} */ this.stateType = about.State;
+    /** @type {api.Type} */ this.inputType = about.Input;
+    this.records = recordReaders(about.Records, about.Codes);
+  }
+
+  /** @type {api.Game<any, any>["join"]} */
+  async join(server, settings = {}) {
+    const all = withDefaults(settings, { ...requestDefaults, ...optionDefaults, rejoin: true });
+    const url = new URL(server, globalThis.location?.href).href.replace(/\/$/, "");
+    // A tab keeps one ticket for each match that it asks for, so that it can go from one to another and back.
+    const storage = all.rejoin && !all.spectate ? `instep ${JSON.stringify([url, this.name, all.match || all.mode])}` : "";
+    const go = this.#go.open("join", { ...all, url, mode: all.mode || this.mode, options: toBytes(all.options) }, { ...all, storage });
+    try {
+      await go.call("waitForTicket");
+    } catch (error) {
+      const { outcome } = go.read(this.records.status, "status");
+      go.release();
+      throw Object.assign(/** @type {Error} */ (error), { outcome });
+    }
+    return new Client(this, go, all.keepAlive);
+  }
+
+  /** @type {api.Game<any, any>["connect"]} */
+  connect(ticket, options = {}) {
+    const all = withDefaults(options, optionDefaults);
+    const text = typeof ticket === "string" ? ticket : JSON.stringify(ticket);
+    return new Client(this, this.#go.open("connect", text, { ...all, storage: "" }), all.keepAlive);
+  }
+
+  /** @type {api.Game<any, any>["openReplay"]} */
+  openReplay(file) {
+    return new Replay(this, this.#go.open("openReplay", file instanceof ArrayBuffer ? new Uint8Array(file) : file));
+  }
+}
