@@ -4,7 +4,7 @@ import { drawEffects, forgetEffects, glow, react, shake, trail } from "./effects
 import { band, forgetNews } from "./hud.js";
 
 export { hud } from "./hud.js";
-export { buttons, help, input } from "./pilot.js";
+export { buttons, help, input, touchHelp } from "./pilot.js";
 
 /** @typedef {import("./types").Scene} Scene */
 /** @typedef {import("./types").Ship} Ship */

@@ -4,7 +4,7 @@
 /** @typedef {import("./types").Ship} Ship */
 
 export const help = "WASD or arrows: fly · Mouse: aim (off the field, the ship aims itself) · Click or Space: fire · Right click or Shift: dash and stun";
-export const touchHelp = "Drag to fly. The ship aims itself.";
+export const touchHelp = "Drag to fly · The ship aims itself · Tap Fire or Dash";
 export const buttons = { a: "Fire", b: "Dash" };
 
 const [fullStick, ShotSpeed] = [50, 1.25];

@@ -19,6 +19,7 @@ func TestDrawingIsFoundAtTheTopOrInAFolder(t *testing.T) {
 		for path, want := range map[string][2]string{
 			"/":                  {"text/html", "<canvas"},
 			"/page.json":         {"application/json", `"drawing":"./game/draw.js"`},
+			"/lib/index.js":      {"text/javascript", "loadGame"},
 			"/client.wasm":       {"application/wasm", "\x00asm"},
 			"/game/draw.js":      {"text/javascript", "drawing"},
 			"/game/art/ship.svg": {"image/svg+xml", "ship"},
