@@ -28,19 +28,10 @@ while [[ ${1:-} == --* ]]; do
 done
 
 command -v go >/dev/null || missing "Go is missing: see https://go.dev/dl"
-if ! command -v dotnet >/dev/null; then
-	prefix=${XDG_CACHE_HOME:-$HOME/.cache}/instep/dotnet
-	if [ ! -x "$prefix/lib/dotnet/dotnet" ]; then
-		command -v micromamba >/dev/null || missing "the .NET SDK is missing: install it, or micromamba to have it fetched"
-		micromamba create -q -y -p "$prefix" -c conda-forge dotnet-sdk
-	fi
-	export PATH=$prefix/lib/dotnet:$PATH DOTNET_ROOT=$prefix/lib/dotnet
-fi
+. ../../.ci/dotnet
 mono_libs=${MONO_LIBS:-/usr/lib/mono/4.5}
 ../../.ci/need mcs mono-devel
 [ -e "$mono_libs/System.Net.Http.dll" ] || missing "set MONO_LIBS to Mono's folder lib/mono/4.5"
-export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=0
-export DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1
 
 if [ "$quick" ]; then
 	out=$PWD/Build~
