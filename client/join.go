@@ -50,6 +50,10 @@ type Request struct {
 	// Spectate asks to watch, Delay behind the match or as far as it demands.
 	Spectate bool
 	Delay    time.Duration
+	// Referee asks to follow a relayed match as its referee, which a Token with that role
+	// implies. The client has no seat. Call Update as for a spectator: its checksums,
+	// snapshots and result then outrank the players' vote.
+	Referee bool
 	// Mode and Options count if this request makes the match. A zero Mode is the
 	// game's; to ask for Rollback whatever that is, set it in the Game.
 	Mode    instep.Mode
@@ -72,7 +76,7 @@ func Join(ctx context.Context, url string, game instep.AnyGame, req Request) (Ti
 	if err != nil {
 		return Ticket{}, err
 	}
-	join := match.Join{Match: req.Match, Player: req.Player, Spectate: req.Spectate, DelayMS: req.Delay.Milliseconds(), Options: req.Options}
+	join := match.Join{Match: req.Match, Player: req.Player, Spectate: req.Spectate, Referee: req.Referee, DelayMS: req.Delay.Milliseconds(), Options: req.Options}
 	if req.Mode != 0 {
 		join.Mode = &req.Mode
 	}

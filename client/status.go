@@ -15,7 +15,7 @@ type Stage uint8
 const (
 	Connecting   = Stage(player.Connecting)
 	Loading      = Stage(player.Loading) // a state is on its way
-	Waiting      = Stage(player.Waiting) // for the match to start, or for Ready
+	Waiting      = Stage(player.Waiting) // for the match to start, for Ready, or after the last tick for the outcome
 	CatchingUp   = Stage(player.CatchingUp)
 	Playing      = Stage(player.Playing)
 	Reconnecting = Stage(player.Reconnecting)
@@ -38,7 +38,7 @@ type Status struct {
 
 // An Outcome is how a match ended. Its Ending is "finished", "disputed", "aborted"
 // or "abandoned". Tick is the last, Result is what Step gave to End, and Reason
-// says why a match did not finish.
+// says why a match did not finish. The votes, and who decided, are told only to the backend.
 type Outcome = match.Outcome
 
 // A Desync tells where a client's state went wrong: the first bad Tick, and the

@@ -14,8 +14,8 @@ paths:
     post:
       operationId: join
       tags: [player]
-      summary: Take a seat, or a place as a spectator
-      description: With a secret it needs the role player, or to spectate the role spectator or admin.
+      summary: Take a seat, or a place as a spectator or referee
+      description: With a secret it needs the role player, to spectate the role spectator or admin, and to referee the role referee.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Join"}}}
@@ -58,10 +58,14 @@ paths:
       operationId: listMatches
       tags: [backend]
       summary: List running and finished matches, in the order of their IDs
-      parameters: [{$ref: "#/components/parameters/after"}, {$ref: "#/components/parameters/limit"}]
+      description: A referee's token that names no match may use it too.
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+        - {name: state, in: query, schema: {type: string, enum: [running]}, description: Leaves out the matches that are over.}
       responses:
         "200":
-          description: A page of matches, without their seed, options, roster, settings, result or live part.
+          description: A page of matches, without their seed, options, roster, settings, result, votes or live part.
           content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/matches/{id}:
@@ -120,7 +124,7 @@ paths:
       operationId: abort
       tags: [backend]
       summary: End a match now
-      description: A match that is already over keeps its outcome.
+      description: It answers once the outcome is stored. A match that is already over keeps its outcome.
       requestBody:
         content:
           application/json:
@@ -134,6 +138,7 @@ paths:
       operationId: getReplay
       tags: [backend]
       summary: Download the replay; of a running match, as far as it goes
+      description: A damaged one answers 500 with the code damaged.
       responses:
         "200":
           description: The replay file.
@@ -144,7 +149,7 @@ paths:
     get:
       operationId: health
       tags: [operator]
-      summary: Whether the process answers
+      summary: Whether the process answers; 503 only if it needs a restart
       security: []
       responses:
         "200": {$ref: "#/components/responses/Text"}
@@ -153,7 +158,7 @@ paths:
     get:
       operationId: readiness
       tags: [operator]
-      summary: Whether to send this server new work; 503 while it drains or cannot reach NATS
+      summary: Whether to send this server new work; 503, with the cause, while it drains or its store takes no writes
       security: []
       responses:
         "200": {$ref: "#/components/responses/Text"}
@@ -170,8 +175,11 @@ paths:
     get:
       operationId: status
       tags: [operator]
-      summary: This node's totals, and a page of its matches with each seat's link
-      parameters: [{$ref: "#/components/parameters/after"}, {$ref: "#/components/parameters/limit"}]
+      summary: This node's totals, and a page of its matches with each seat's link, and its recent outcomes
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+        - {name: search, in: query, schema: {type: string, maxLength: 128}, description: Keeps the matches with this text in their ID or in a player's.}
       responses:
         "200":
           description: What the dashboard shows. Bytes, drops, desyncs and turns count from the server's start.
@@ -262,6 +270,7 @@ components:
         match: {type: string, maxLength: 128, description: "With none: the token's, or any with a free seat."}
         player: {type: string, maxLength: 128, description: A token's sub takes its place. With neither the server makes one up.}
         spectate: {type: boolean}
+        referee: {type: boolean, description: "A token with the role referee implies it. With no secret, only on loopback."}
         delay_ms: {type: integer, minimum: 0, maximum: 1800000, description: For a spectator.}
         proof: {type: string, format: byte, description: An earlier ticket's key and then its sealed part; to take the seat again without a token.}
         mode: {$ref: "#/components/schemas/Mode"}
@@ -296,7 +305,8 @@ components:
             layout: {$ref: "#/components/schemas/Uint64"}
             mode: {$ref: "#/components/schemas/Mode"}
             player: {type: string}
-            seat: {type: integer, description: 255 for a spectator.}
+            seat: {type: integer, description: 255 for a spectator or a referee.}
+            referee: {type: boolean}
             key: {type: string, format: byte}
             sealed: {type: string, format: byte}
             expires: {type: string, format: date-time}
@@ -326,7 +336,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        late_window_ms: {type: number, default: 200, minimum: 0, maximum: 2000, description: How long a tardy input still counts.}
+        late_window_ms: {type: number, default: 200, minimum: 0, maximum: 2000, description: How long a late input still counts.}
         max_prediction_ms: {type: number, default: 750, minimum: 0, maximum: 3000, description: How far a client may show beyond what it knows.}
         lockstep_wait_ms: {type: number, default: 10000, minimum: 0, maximum: 3600000, description: How long lockstep waits for a silent seat.}
         seat_kept_ms: {type: number, default: 0, minimum: 0, maximum: 86400000, description: How long a player who is away keeps the seat; 0 is until the end.}
@@ -340,6 +350,7 @@ components:
         state_budget: {type: integer, default: 524288, minimum: 1000, maximum: 67108864, description: Bytes a second for one client in statesync.}
         max_repairs: {type: integer, default: 5, minimum: 0, maximum: 1000, description: Desyncs of one seat that are repaired before it is flagged.}
         kick_flagged: {type: boolean, default: false}
+        min_witnesses: {type: integer, default: 0, minimum: 0, maximum: 128, description: "How many seats must agree for a vote to finish the match; at most its seats. 0 is the server's --min-witnesses."}
 
     Match:
       type: object
@@ -363,6 +374,19 @@ components:
         outcome: {$ref: "#/components/schemas/Outcome"}
         ended: {type: string, format: date-time}
         live: {$ref: "#/components/schemas/Live"}
+        players: {type: array, items: {type: string}, description: Only in /v1/status. Those who have had a seat.}
+        desyncs:
+          type: array
+          description: Only in /v1/status. The last eight.
+          items:
+            type: object
+            properties:
+              seat: {type: integer}
+              tick: {type: integer, format: int64, description: The first bad one.}
+              field: {type: string, description: Empty if the client could not say.}
+              got: {type: string}
+              want: {type: string}
+              repaired: {type: boolean}
 
     Outcome:
       type: object
@@ -374,6 +398,23 @@ components:
         result: {type: string, format: byte, description: What the game gave to Frame.End.}
         reason: {type: string}
         missing: {type: array, items: {type: string}, description: The players of a roster who were not ready in time.}
+        decided_by: {type: string, enum: [server, referee, vote], description: Of a finished or disputed match.}
+        witnesses: {type: integer, description: How many votes agree with a finished outcome.}
+        referee: {type: string, enum: [late, gone], description: Why the vote decided a match that had a referee.}
+        referee_from: {type: integer, format: int64, description: The tick of the players' snapshot from which a referee started that joined too late to run the whole match.}
+        votes:
+          type: array
+          description: What each seat that reported the end said. A live server does not wait for these.
+          items:
+            type: object
+            required: [seat, player, tick, hash]
+            properties:
+              seat: {type: integer}
+              player: {type: string}
+              tick: {type: integer, format: int64}
+              hash: {$ref: "#/components/schemas/Uint64"}
+              result: {type: string, format: byte}
+              result_sha256: {type: string, format: byte, description: In place of a result that would take those of all votes past 256 KiB.}
 
     Live:
       type: object
@@ -383,6 +424,7 @@ components:
         started: {type: boolean}
         paused: {type: boolean}
         disputed: {type: boolean}
+        refereed: {type: boolean, description: A referee is connected.}
         tick: {type: integer, format: int64, description: The newest final one.}
         spectators: {type: integer}
         players:
@@ -417,6 +459,10 @@ components:
           required: [draining, running, players, spectators, bytes_sent, bytes_received, dropped_packets, desyncs, turns, lateness_ms]
           properties:
             draining: {type: boolean}
+            warning: {type: string, description: What is wrong with the store.}
+            replays: {type: boolean, description: Whether they are recorded.}
+            recent: {type: array, items: {$ref: "#/components/schemas/Match"}, description: The last outcomes; newest first.}
+            found: {$ref: "#/components/schemas/Match"}
             running: {type: integer}
             players: {type: integer}
             spectators: {type: integer}

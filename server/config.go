@@ -82,6 +82,10 @@ type Config struct {
 	// "whsec_" holds its key in base64, as in Standard Webhooks.
 	WebhookSecret string
 
+	// MinWitnesses is how many players must report the same result for their vote to
+	// finish a match, unless its backend says otherwise. It counts as at most the match's seats.
+	MinWitnesses int
+
 	// MaxMatches bounds the matches that run at once. By default it is 10,000.
 	MaxMatches int
 	// MaxSpectators bounds those of one match. By default a match has up to 2,000,
@@ -152,7 +156,7 @@ func (c Config) check() (s settings, err error) {
 		{c.NATS == "" && (c.ReplayQuotaMiB != 0 || c.EvictReplays), "replay-quota-mib and evict-replays apply only to NATS: give nats, or leave them out"},
 		{c.Data != "" && c.NATS != "", "data and nats are two kinds of store: choose one"},
 		{c.NATS != "" && c.Advertise == "" && s.listen.Addr().IsUnspecified(), "a node that listens on all addresses must say how to reach it: give advertise"},
-		{c.Retention < 0 || c.StepLimit < 0 || c.MaxMatches < 0, "retention, step-limit and max-matches cannot be negative"},
+		{c.Retention < 0 || c.StepLimit < 0 || c.MaxMatches < 0 || c.MinWitnesses < 0, "retention, step-limit, max-matches and min-witnesses cannot be negative"},
 		{c.MaxSpectators < 0 || c.MaxSpectators > 10_000, "max-spectators must be from 0 to 10000"},
 	} {
 		if rule.broken {

@@ -27,6 +27,8 @@ type Match struct {
 	ReadyTimeout time.Duration // for the roster to load; 0: a minute
 	SeatKept     time.Duration // for a player who is away; 0: until the end
 	Abandon      time.Duration // after which a match with no player connected ends; 0: five minutes
+
+	MinWitnesses int // as in Config, which it overrides
 }
 
 // Create makes a match on this server. If the ID is taken, it succeeds only if
@@ -34,7 +36,7 @@ type Match struct {
 func (s *Server) Create(ctx context.Context, id string, m Match) error {
 	p := s.api.NewPlan(id)
 	p.Game, p.Version, p.Simulate, p.TickRate, p.Seats = m.Game, m.Version, match.Simulate(strings.ToLower(m.Simulate)), m.TickRate, m.Seats
-	p.Options, p.Roster, p.Length = m.Options, m.Roster, m.Length
+	p.Options, p.Roster, p.Length, p.MinWitnesses = m.Options, m.Roster, m.Length, m.MinWitnesses
 	p.ReadyTimeout, p.SeatKept, p.Abandon = cmp.Or(m.ReadyTimeout, p.ReadyTimeout), m.SeatKept, cmp.Or(m.Abandon, p.Abandon)
 	p.Choose(m.Mode, m.Seed)
 	return s.api.Create(ctx, p)

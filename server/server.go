@@ -136,7 +136,7 @@ func (s *Server) start(games []*rules.Rules) error {
 		Ledger: &s.memory, Metrics: s.metrics, Log: c.Log, Games: games, Bound: bound,
 		Advertise: c.advertise, Secret: c.Secret, Audience: c.Audience, Proxy: c.Proxy, TrustedProxies: c.proxies,
 		Origins: c.Origins, Simulate: c.simulate,
-		MaxSpectators: c.MaxSpectators, JoinRate: c.JoinRate, MaxConnections: c.MaxConnections,
+		MinWitnesses: c.MinWitnesses, MaxSpectators: c.MaxSpectators, JoinRate: c.JoinRate, MaxConnections: c.MaxConnections,
 		// A token outlives its match, and must not open a second one whose result could be taken for the first's.
 		ReuseIDs: s.store == nil && c.Secret == "" && c.Webhook == "",
 	}

@@ -85,6 +85,7 @@ type Archive struct {
 	requests   []*Request
 	simulating bool
 	halted     bool
+	tooLarge   bool // a player has said that the state is over the limit
 }
 
 // New returns an archive that holds the snapshot from which the room started.
@@ -129,6 +130,14 @@ func (a *Archive) Before(tick instep.Tick) *Snapshot {
 		}
 	}
 	return nil
+}
+
+// Oldest returns the oldest snapshot, or nil.
+func (a *Archive) Oldest() *Snapshot {
+	if len(a.snapshots) == 0 {
+		return nil
+	}
+	return a.snapshots[0]
 }
 
 // LogAfter returns a copy of the announced log from a snapshot's key on.

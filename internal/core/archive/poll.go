@@ -103,6 +103,12 @@ func (a *Archive) TakeOffer(p *peer.Peer, m *wire.Offer) {
 	if len(m.Packed) > 0 {
 		p.Expect(-1)
 	}
+	if err := snapshot.CheckSize(m.Packed); err != nil {
+		if !a.tooLarge {
+			a.config.Logger.Error("a player cannot supply a snapshot, so late joins and repairs may fail", "seat", uint8(p.Seat), "tick", m.Tick, "error", err)
+		}
+		a.tooLarge, m = true, &wire.Offer{Tick: m.Tick}
+	}
 	for _, q := range a.requests {
 		v := q.poll
 		if v == nil || q.Tick != m.Tick {

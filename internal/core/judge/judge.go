@@ -1,5 +1,5 @@
 // Package judge decides who has the right state of a match, and how it ended. It
-// compares the players' checksums with the server's own or with each other's,
+// compares the players' checksums with the server's own, a referee's or each other's,
 // repairs the seats that went wrong, and counts the votes on the result.
 package judge
 
@@ -37,7 +37,8 @@ type Config struct {
 	OutcomeStored func() bool
 	// OnChecksum gets the right checksum of one tick in every second.
 	OnChecksum func(tick instep.Tick, sum uint16)
-	// OnDispute tells of the first tick at which the players had no majority.
+	// OnDispute tells of the first tick at which the players had no majority, and with 0
+	// that a referee has settled it.
 	OnDispute func(tick instep.Tick)
 	// OnFlag tells that the judge has stopped repairing a seat.
 	OnFlag func(seat instep.Seat)
@@ -51,7 +52,7 @@ type verdict struct {
 	known bool
 }
 
-// A Judge knows the right checksums of a match: from the server's simulation, or by vote.
+// A Judge knows the right checksums of a match: from the server's simulation, a referee, or by vote.
 type Judge struct {
 	Desyncs, Disputes int64 // so far
 
@@ -65,6 +66,7 @@ type Judge struct {
 	arbiter  *archive.Request // on demand: the run of the game that will settle the next tick
 	electors []*Seat          // scratch
 	result   resultVote
+	referee  Referee
 }
 
 // New returns a judge of the ticks after one.
@@ -73,6 +75,7 @@ func New(c Config, after instep.Tick) *Judge {
 	for i := range j.seats {
 		j.seats[i] = Seat{judge: j, seat: instep.Seat(i), record: j.newRecord()}
 	}
+	j.referee.judge = j
 	return j
 }
 
@@ -110,6 +113,7 @@ func (j *Judge) settle(v verdict) {
 // Run settles the ticks that it can by vote, compares each player's checksums
 // with the verdicts, and moves repairs along.
 func (j *Judge) Run(now time.Duration) {
+	j.followReferee()
 	byVote := j.config.Spec.Simulate != match.Live
 	for byVote && j.disputed == 0 && j.next() <= j.config.Announced.Final && j.vote(now, j.next()) {
 	}
@@ -150,6 +154,9 @@ func (j *Judge) Electors(now time.Duration) int { return len(j.electorate(now)) 
 
 // Witnesses returns the connections that should have the right state of a tick.
 func (j *Judge) Witnesses(now time.Duration, tick instep.Tick) (all []*peer.Peer) {
+	if j.referee.supplies(now, tick) {
+		return []*peer.Peer{j.referee.peer}
+	}
 	for i := range j.seats {
 		if s := &j.seats[i]; s.peer.Active(now) && s.Trusted() && s.sums.since <= tick {
 			all = append(all, s.peer)
@@ -160,6 +167,13 @@ func (j *Judge) Witnesses(now time.Duration, tick instep.Tick) (all []*peer.Peer
 
 // vote settles a tick by the players' checksums, or reports false to wait for more.
 func (j *Judge) vote(now time.Duration, tick instep.Tick) bool {
+	if j.referee.awaited(now, tick) {
+		return false
+	}
+	if j.referee.overruled && j.referee.peer.Active(now) {
+		j.settle(verdict{})
+		return true
+	}
 	electors := j.electorate(now)
 	sum, votes := peer.Plurality(electors, func(s *Seat) (uint16, bool) {
 		if s.peer != nil && s.sums.first <= tick && tick < s.sums.next() {

@@ -30,8 +30,9 @@ func newCourt(simulate match.Simulate, seats int) *court {
 	c := new(court)
 	c.Judge = judge.New(judge.Config{
 		Spec: spec, Log: log, Announced: announced, Archive: saved, Logger: logger,
-		Outcome:    func() *match.Outcome { return nil },
-		OnChecksum: func(instep.Tick, uint16) {}, OnDispute: func(instep.Tick) {},
+		Outcome:       func() *match.Outcome { return nil },
+		OutcomeStored: func() bool { return true },
+		OnChecksum:    func(instep.Tick, uint16) {}, OnDispute: func(instep.Tick) {},
 		OnFlag:   func(seat instep.Seat) { c.flagged = append(c.flagged, seat) },
 		OnDesync: func(e match.Evidence) { c.desyncs = append(c.desyncs, e) },
 	}, 0)

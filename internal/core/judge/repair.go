@@ -122,7 +122,8 @@ func (s *Seat) runRepair(now time.Duration) {
 		s.judge.overturn(now, s)
 	case fix.tooMany:
 		s.flag()
-	case c.Outcome() != nil && !c.OutcomeStored():
+	case c.Outcome() == nil && s.judge.result.imminent, c.Outcome() != nil && !c.OutcomeStored():
+		// The outcome must go first.
 	default:
 		// A state does not say whether the game ended there, and the client's own idea of that may be wrong.
 		if o := c.Outcome(); o != nil && o.Ending == match.Finished {

@@ -33,8 +33,9 @@ func (j *Judge) newRecord() record {
 // checksums are those from one connection that await a verdict.
 type checksums struct {
 	ring.Deque[uint16]
-	first instep.Tick // of the deque
-	since instep.Tick // the state that the client last started from
+	first  instep.Tick // of the deque
+	since  instep.Tick // the state that the client last started from
+	newest instep.Tick // the last tick that it has sent one for
 }
 
 func (c *checksums) restart(tick instep.Tick) {
@@ -43,6 +44,19 @@ func (c *checksums) restart(tick instep.Tick) {
 }
 
 func (c *checksums) next() instep.Tick { return c.first + instep.Tick(c.Len()) }
+
+func (c *checksums) add(j *Judge, tick instep.Tick, sum uint16) {
+	if tick < c.next() || tick > j.config.Announced.Final {
+		return
+	}
+	if tick > c.next() {
+		c.restart(tick - 1)
+	}
+	*c.Push(), c.newest = sum, tick
+	if c.next()-c.first > j.rate.Ceil(verdictsFor) {
+		c.pop()
+	}
+}
 
 func (c *checksums) pop() (tick instep.Tick, sum uint16) {
 	tick, sum = c.first, *c.At(0)
@@ -56,7 +70,7 @@ func (s *Seat) Reset() { s.record = s.judge.newRecord() }
 
 // Connect gives the seat a new connection.
 func (s *Seat) Connect(p *peer.Peer, player string) {
-	s.peer, s.player, s.sums = p, player, checksums{}
+	s.peer, s.player, s.sums = p, player, checksums{newest: s.sums.newest}
 }
 
 // Disconnect takes the seat's connection away.
@@ -85,16 +99,4 @@ func (s *Seat) Trusted() bool { return s.repair == nil && !s.flagged }
 func (s *Seat) Done() bool { return s.done != nil }
 
 // AddChecksum queues the checksum of a final tick, for the next Run.
-func (s *Seat) AddChecksum(tick instep.Tick, sum uint16) {
-	c := &s.sums
-	if tick < c.next() || tick > s.judge.config.Announced.Final {
-		return
-	}
-	if tick > c.next() {
-		c.restart(tick - 1)
-	}
-	*c.Push() = sum
-	if c.next()-c.first > s.judge.rate.Ceil(verdictsFor) {
-		c.pop()
-	}
-}
+func (s *Seat) AddChecksum(tick instep.Tick, sum uint16) { s.sums.add(s.judge, tick, sum) }

@@ -47,7 +47,7 @@ func (a *audit) restart() { a.sums, a.checked = a.sums[:0], 0 }
 func (a *audit) discard() { a.sums = a.sums[:0] }
 
 func (a *audit) add(now time.Duration, tick instep.Tick, state *schema.State) {
-	if a.match.spectating() {
+	if !a.match.audited() {
 		return
 	}
 	a.sums = append(a.sums, checksum{tick, wire.Sum(a.plan.Hash(state))})

@@ -74,7 +74,7 @@ func (f *logFollower) start(m *wire.Start, first bool) (replaced bool, err error
 			return false, err
 		}
 	case !f.line.Empty() && f.line.Final() == m.Tick:
-		if f.done != nil && !f.match.spectating() {
+		if f.done != nil && f.match.audited() {
 			f.server.tell(f.done)
 		}
 		return false, nil
@@ -120,13 +120,12 @@ func (f *logFollower) final(tick instep.Tick) *timeline.Moment {
 	return f.line.At(tick)
 }
 
-func (f *logFollower) encode(tick instep.Tick) (encoded []byte, ok bool) {
+func (f *logFollower) encode(tick instep.Tick) ([]byte, error) {
 	m := f.final(tick)
 	if m == nil {
-		return nil, false
+		return nil, errNotHeld
 	}
-	encoded, err := f.rules.State.Encode(nil, m.State)
-	return encoded, err == nil
+	return f.rules.State.Encode(nil, m.State)
 }
 
 func (f *logFollower) take(_ time.Duration, m wire.Message) {
@@ -303,7 +302,7 @@ func (f *logFollower) checkEnd(now time.Duration) {
 	}
 	f.done = &wire.Done{Tick: tick, Hash: f.rules.State.Hash(m.State), Result: slices.Clone(m.Result)}
 	f.line.Rewind(tick)
-	if !f.match.spectating() {
+	if f.match.audited() {
 		f.audit.send(now)
 		f.server.tell(f.done)
 	}

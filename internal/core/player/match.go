@@ -13,6 +13,7 @@ import (
 type matchInfo struct {
 	wire.Welcome            // the latest; Length is set again when the end becomes known
 	rate         clock.Rate // 0 before the first Welcome
+	referee      bool       // the ticket is a referee's
 }
 
 func (m *matchInfo) set(w *wire.Welcome) {
@@ -24,6 +25,9 @@ func (m *matchInfo) set(w *wire.Welcome) {
 func (m *matchInfo) known() bool { return m.rate > 0 }
 
 func (m *matchInfo) spectating() bool { return m.Seat == instep.NoSeat }
+
+// audited reports whether the server wants this client's checksums and result.
+func (m *matchInfo) audited() bool { return !m.spectating() || m.referee }
 
 // predicts reports whether the picture runs ahead of what the server has told.
 func (m *matchInfo) predicts() bool {

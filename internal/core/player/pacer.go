@@ -205,5 +205,5 @@ func (c *pacer) addStats(s *Stats) {
 	if c.link != nil && c.link.RTT > 0 {
 		c.measured = *c.link
 	}
-	s.RTT, s.Jitter, s.Loss = c.measured.RTT, c.measured.Jitter, c.measured.Loss
+	s.RTT, s.Jitter, s.Loss = c.measured.RTT, c.measured.Jitter, c.measured.MeasuredLoss
 }

@@ -142,7 +142,12 @@ func TestChecksumsGoInRunsOfTicks(t *testing.T) {
 
 type heldStates map[instep.Tick]string
 
-func (h heldStates) encode(tick instep.Tick) ([]byte, bool) { return []byte(h[tick]), h[tick] != "" }
+func (h heldStates) encode(tick instep.Tick) ([]byte, error) {
+	if h[tick] == "" {
+		return nil, errNotHeld
+	}
+	return []byte(h[tick]), nil
+}
 
 func TestAnOfferGoesOnlyToTheConnectionThatAsked(t *testing.T) {
 	var server fakeServer

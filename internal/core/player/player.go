@@ -45,6 +45,7 @@ var (
 type Config struct {
 	Rules       *rules.Rules
 	Key, Sealed []byte // from the ticket
+	Referee     bool   // from the ticket too
 	Rand        io.Reader
 	// Send gets each packet, which is good only during the call.
 	Send func(packet []byte)
@@ -133,7 +134,7 @@ type Player struct {
 // New returns a player that starts to connect at its first Update.
 func New(now time.Duration, c Config) *Player {
 	p := &Player{Config: c, now: now, ready: !c.ManualReady}
-	p.match.Seat = instep.NoSeat
+	p.match.Seat, p.match.referee = instep.NoSeat, c.Referee
 	p.channel.init(now, c.Key, c.Sealed, c.Rand, c.Send)
 	p.pacer = pacer{match: &p.match, options: c.Options, updated: now}
 	p.inputs.init(c.Rules.Input, &p.match, c.OnInput)

@@ -113,7 +113,7 @@ func (p *Player) handle(m wire.Message) error {
 			p.follower.take(p.now, m)
 		}
 	case *wire.Dispute:
-		p.disputed = true
+		p.disputed = m.Tick != 0
 	case *wire.Pause:
 		p.pause.current = *m
 	case *wire.Chat:

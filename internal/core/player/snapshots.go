@@ -2,6 +2,7 @@ package player
 
 import (
 	"crypto/sha256"
+	"errors"
 	"slices"
 	"time"
 
@@ -56,8 +57,10 @@ type saving struct {
 // finalStates encodes a final tick, if it is still held. Only this much of a snapshot
 // is made on the game's loop.
 type finalStates interface {
-	encode(instep.Tick) (encoded []byte, ok bool)
+	encode(instep.Tick) ([]byte, error)
 }
+
+var errNotHeld = errors.New("the state of that tick is no longer held")
 
 func (s *snapshots) ask(m *wire.Ask) {
 	if len(s.asks) < maxAsks {
@@ -72,8 +75,11 @@ func (s *snapshots) answer(server uplink, states finalStates, upTo instep.Tick) 
 			return false
 		}
 		offer := &wire.Offer{Tick: ask.Tick}
-		encoded, ok := states.encode(ask.Tick)
-		if !ok {
+		encoded, err := states.encode(ask.Tick)
+		if err != nil {
+			if size, ok := errors.AsType[schema.TooLargeError](err); ok {
+				offer.Packed = snapshot.TooLarge(size)
+			}
 			server.tell(offer)
 			return true
 		}
@@ -102,8 +108,8 @@ func (s *snapshots) saveOne(now time.Duration, states finalStates, last *saving,
 	if want.Tick == 0 || want.Tick == last.tick || last.busy || last.tick > 0 && now-last.at < every {
 		return
 	}
-	encoded, ok := states.encode(want.Tick)
-	if !ok {
+	encoded, err := states.encode(want.Tick)
+	if err != nil {
 		return
 	}
 	*last = saving{tick: want.Tick, at: now, busy: true}

@@ -15,7 +15,7 @@ type Stage uint8
 const (
 	Connecting Stage = iota
 	Loading          // a state is on its way
-	Waiting          // for the match to start, or for Ready
+	Waiting          // for the match to start, for Ready, or after the last tick for the outcome
 	CatchingUp
 	Playing
 	Reconnecting
@@ -88,6 +88,8 @@ func (p *Player) Status() Status {
 		s.Stage = Reconnecting
 	case !p.started:
 		s.Stage = Loading
+	case p.playedToEnd() && p.outcome == nil:
+		s.Stage = Waiting
 	case p.match.rate.At(s.Behind) > redialAfter+link.Heartbeat:
 		s.Stage = CatchingUp
 	case !p.timed() || !p.ready || p.picture.shown.own <= 0 && p.inputs.at(p.inputs.next-1) == nil:
@@ -98,10 +100,16 @@ func (p *Player) Status() Status {
 	return s
 }
 
+// playedToEnd reports whether the game has ended here.
+func (p *Player) playedToEnd() bool {
+	reached, _ := p.follower.finished(nil)
+	return reached
+}
+
 // behind returns by how many ticks the game lags, beyond the delay of its link.
 func (p *Player) behind() instep.Tick {
 	m := &p.match
-	if !p.timed() || p.outcome != nil && m.endsBy(p.follower.edge()) {
+	if !p.timed() || p.playedToEnd() || p.outcome != nil && m.endsBy(p.follower.edge()) {
 		return 0
 	}
 	_, tick := p.follower.confirmed()

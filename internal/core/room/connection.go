@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/judge"
 	"github.com/instep/instep/internal/core/peer"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/matchlog"
@@ -22,7 +23,7 @@ const (
 	packetBurst = 500
 )
 
-// A connection is a player's or a spectator's.
+// A connection is a player's, a spectator's or a referee's.
 type connection struct {
 	*peer.Peer
 	slot    int
@@ -32,8 +33,11 @@ type connection struct {
 	greeted time.Duration // when proven
 	resume  *wire.Resume  // not yet answered
 
-	seat     *seat            // nil for a spectator
-	audience *audience        // nil for a player
+	// It has one of these three, from when it is proven until it is closing.
+	seat     *seat
+	audience *audience
+	referee  *judge.Referee
+
 	horizon  *matchlog.Cursor // how much of the log it may have
 	downlink downlink         // nil before its Resume, and once it is closing
 
@@ -74,7 +78,7 @@ func (r *Room) Admit(now time.Duration, c *link.Caller) {
 	if slot < 0 {
 		slot = len(r.conns)
 	}
-	if slot >= link.MaxSlots || slot >= link.MaxSlots-playerSlots && int(c.Seat) >= len(r.seats) {
+	if slot >= link.MaxSlots || slot >= link.MaxSlots-playerSlots && instep.Seat(c.Seat) == instep.NoSeat {
 		r.Send(c.From, c.Refuse(link.Busy))
 		return
 	}
@@ -98,7 +102,7 @@ func (r *Room) refusal(c link.Claims) link.Refusal {
 		return link.Gone
 	case int(c.Seat) < len(r.seats):
 		return r.seats[c.Seat].refusal(c.Grant)
-	case !r.audiences.hasRoom(c.Delay) && r.spectator(c.Grant) == nil:
+	case !isReferee(c) && !r.audiences.hasRoom(c.Delay) && r.spectator(c.Grant) == nil:
 		return link.Busy
 	}
 	return 0
@@ -126,6 +130,17 @@ func (r *Room) prove(p *connection) {
 		if q != nil && q.Stage == peer.Accepted && q.caller.Grant == c.Grant && q.since <= p.since {
 			r.drop(q)
 		}
+	}
+	if isReferee(c.Claims) {
+		for _, old := range r.conns {
+			if old != nil && old.referee != nil {
+				r.dismiss(old, link.SeatLost)
+			}
+		}
+		p.referee, p.horizon = r.judge.Referee(), &r.announced
+		p.referee.Connect(p.Peer)
+		r.Log.Debug("referee connected")
+		return
 	}
 	if int(c.Seat) >= len(r.seats) {
 		if old := r.spectator(c.Grant); old != nil {
@@ -187,13 +202,16 @@ func (r *Room) detach(p *connection) {
 	if p.audience != nil {
 		r.audiences.leave(p.audience)
 	}
-	p.seat, p.audience, p.downlink = nil, nil, nil
+	if p.referee != nil {
+		p.referee.Disconnect()
+	}
+	p.seat, p.audience, p.referee, p.downlink = nil, nil, nil, nil
 }
 
-// tellAll sends a message to the players, and to the spectators who have no delay.
+// tellAll sends a message to all connections but the spectators who have a delay.
 func (r *Room) tellAll(m wire.Message) {
 	for _, p := range r.conns {
-		if p != nil && p.downlink != nil && (p.seat != nil || p.audience.delay == 0) {
+		if p != nil && p.downlink != nil && (p.audience == nil || p.audience.delay == 0) {
 			p.Tell(m)
 		}
 	}

@@ -1,6 +1,7 @@
 package room
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/instep/instep/internal/core/peer"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/state/schema"
 )
 
 // linger is how long a room stays open after the end, so that a player who is cut off can still see it.
@@ -51,6 +53,9 @@ func (r *Room) crash(err error) {
 	if p, ok := errors.AsType[*rules.PanicError](err); ok {
 		stack = p.Stack
 	}
+	if size, ok := errors.AsType[schema.TooLargeError](err); ok {
+		err, stack = size, nil // it was carried by a panic, but not by the game's
+	}
 	r.ending.crashed = true
 	r.archive.Halt()
 	r.Log.Error("the game failed", "error", err, "stack", string(stack))
@@ -60,6 +65,10 @@ func (r *Room) crash(err error) {
 func (r *Room) finish(o match.Outcome) {
 	if r.ending.outcome != nil {
 		return
+	}
+	if o.Ending == match.Finished || o.Ending == match.Disputed {
+		o.DecidedBy = cmp.Or(o.DecidedBy, match.ByServer)
+		r.judge.AddVotes(&o)
 	}
 	r.ending.outcome, r.ending.at = &o, r.now
 	if r.Journal != nil {

@@ -33,6 +33,7 @@ type Info struct {
 	Started, Paused bool
 	Final           instep.Tick
 	Disputed        bool
+	Refereed        bool // a referee is connected
 	Spectators      int
 	Seats           []SeatInfo // those that have, or await, a player
 }
@@ -60,6 +61,7 @@ func (r *Room) Describe(info *Info) {
 		Started: r.clock.started, Paused: r.clock.pauser != nil, Final: r.ending.outcome.Limit(r.announced.Final),
 		Disputed: r.judge.Disputed() != 0, Spectators: r.audiences.spectators(), Seats: info.Seats[:0],
 	}
+	info.Refereed = r.judge.Referee().Active(r.now)
 	for i := range r.seats {
 		s := &r.seats[i]
 		if s.Player.ID == "" || s.Left && r.Spec.Roster == nil {
@@ -68,7 +70,7 @@ func (r *Room) Describe(info *Info) {
 		si := SeatInfo{Seat: s.Seat, Player: s.Player.ID, Presence: s.lane.Presence, Ready: s.ready, Flagged: s.judged.Flagged()}
 		if p := s.conn; p != nil {
 			c := p.Conn
-			si.Connected, si.RTT, si.Jitter, si.Loss, si.Sent, si.Received = !c.Quiet(r.now), c.RTT, c.Jitter, c.Loss, c.Sent, c.Received
+			si.Connected, si.RTT, si.Jitter, si.Loss, si.Sent, si.Received = !c.Quiet(r.now), c.RTT, c.Jitter, c.MeasuredLoss, c.Sent, c.Received
 		}
 		info.Seats = append(info.Seats, si)
 	}

@@ -31,7 +31,12 @@ func newLogDelivery(r *Room) *logDelivery {
 
 func (l *logDelivery) setup() instep.Setup { return l.spec.Setup() }
 
-func (l *logDelivery) newDownlink(to receiver) downlink { return &logDownlink{from: l, to: to} }
+func (l *logDelivery) newDownlink(to receiver) downlink {
+	if to.referee != nil {
+		return &refereeDownlink{logDownlink{from: l, to: to}}
+	}
+	return &logDownlink{from: l, to: to}
+}
 
 // caughtUp keeps recent states, from which repairs are made.
 func (l *logDelivery) caughtUp(instep.Tick) { l.sim.Trim(l.rate.Ceil(wire.History)) }
@@ -51,24 +56,34 @@ func (d *logDownlink) serve(now time.Duration, mayStart bool, o *match.Outcome) 
 	if d.to.Stage != peer.Waiting || !mayStart {
 		return
 	}
-	s := d.findStart(now, o.Limit(d.to.horizon.Final))
-	if s == nil {
-		return
+	if s := d.findStart(now, o.Limit(d.to.horizon.Final)); s != nil {
+		d.start(s)
 	}
+}
+
+func (d *logDownlink) start(s *archive.Snapshot) {
 	d.to.Tell(&wire.Start{Source: s.Source, Tick: s.Tick, Key: s.Key.Lanes, Packed: s.Packed})
 	d.to.Conn.Live.Out.Follow(d.from.log, s.Key.Offset)
 	d.to.Stage, d.to.Urgent, d.request = peer.Playing, true, nil
 	d.to.onStart(s.Tick, len(s.Packed))
 }
 
+// ownState returns the state that the client brought, or nil if it cannot reach a tick from there.
+func (d *logDownlink) ownState(newest instep.Tick) *archive.Snapshot {
+	key, ok := d.from.archive.Key(d.to.have)
+	if !ok || d.to.have > newest {
+		return nil
+	}
+	return &archive.Snapshot{Snapshot: match.Snapshot{Tick: d.to.have, Key: key}, Source: match.FromLog}
+}
+
 // findStart returns the cheapest state from which the connection can reach a tick,
 // or nil while it waits for one.
 func (d *logDownlink) findStart(now time.Duration, newest instep.Tick) *archive.Snapshot {
-	a, rate, have := d.from.archive, d.from.rate, d.to.have
+	a, rate := d.from.archive, d.from.rate
 	best := a.Before(newest)
-	if key, ok := a.Key(have); ok && have <= newest {
-		own := &archive.Snapshot{Snapshot: match.Snapshot{Tick: have, Key: key}, Source: match.FromLog}
-		if rate.At(newest-have) <= archive.ShortGap {
+	if own := d.ownState(newest); own != nil {
+		if rate.At(newest-own.Tick) <= archive.ShortGap {
 			return own
 		}
 		if best == nil || best.Tick < own.Tick {

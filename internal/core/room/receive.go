@@ -83,6 +83,9 @@ func (r *Room) handle(p *connection, m wire.Message) {
 		p.resume = new(*m)
 		r.welcome(p)
 	}
+	if p.referee != nil {
+		r.handleReferee(p, m)
+	}
 	s := p.seat
 	if s == nil || p.Stage == peer.Proven && p.resume == nil {
 		return // a spectator has nothing else to say
@@ -113,7 +116,7 @@ func (r *Room) handle(p *connection, m wire.Message) {
 
 func (p *connection) takeChecksums(now time.Duration, m *wire.Sums) {
 	// A wrong checksum may start a repair, or have the player kicked, so look again after each.
-	for b, tick := m.Sums, m.First; len(b) >= 2 && p.Stage == peer.Playing && p.seat.judged.Trusted(); b, tick = b[2:], tick+1 {
+	for b, tick := m.Sums, m.First; len(b) >= 2 && p.Stage == peer.Playing && (p.seat == nil || p.seat.judged.Trusted()); b, tick = b[2:], tick+1 {
 		p.downlink.takeChecksum(now, tick, binary.LittleEndian.Uint16(b))
 	}
 }

@@ -20,9 +20,12 @@ func (r *Room) welcome(p *connection) {
 	p.Stage, p.Platform = peer.Waiting, m.Platform
 	s, epoch := p.seat, uint32(len(r.forks))
 	to := receiver{connection: p, have: -1, onStart: func(tick instep.Tick, size int) {
-		if s != nil {
+		switch {
+		case s != nil:
 			s.judged.Started(tick)
-		} else {
+		case p.referee != nil:
+			p.referee.Started(tick, size > 0)
+		default:
 			r.audiences.inTransit += size
 		}
 	}}
@@ -67,7 +70,7 @@ func (r *Room) serve(p *connection) {
 		return
 	}
 	if !r.ending.crashed {
-		p.downlink.serve(r.now, p.seat != nil || r.audiences.mayStart(p.audience), r.ending.outcome)
+		p.downlink.serve(r.now, p.audience == nil || r.audiences.mayStart(p.audience), r.ending.outcome)
 	}
 	p.downlink.release()
 	r.tellOutcome(p)

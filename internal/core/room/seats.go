@@ -67,6 +67,8 @@ func (r *Room) openSeats(holders []match.Holder) {
 	for _, h := range holders {
 		if int(h.Seat) < len(r.seats) {
 			r.seats[h.Seat].Holder = h
+		} else if h.Seat == match.RefereeSeat {
+			r.judge.Referee().Expect()
 		}
 	}
 	for i := range r.seats {

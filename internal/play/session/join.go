@@ -135,7 +135,7 @@ func ask(ctx context.Context, url, token string, join match.Join) (t match.Ticke
 }
 
 func fits(old match.Ticket, join match.Join) bool {
-	return !join.Spectate && old.Seat != instep.NoSeat && old.Game == join.Game &&
+	return !join.Spectate && !join.Referee && old.Seat != instep.NoSeat && old.Game == join.Game &&
 		cmp.Or(join.Match, old.Match) == old.Match && cmp.Or(join.Player, old.Player) == old.Player
 }
 

@@ -71,6 +71,7 @@ func Open(c Config) (*Session, error) {
 	}
 	budget := cmp.Or(c.CatchUpBudget, defaultBudget)
 	c.Key, c.Sealed, c.Rand = c.Ticket.Key, c.Ticket.Sealed, rand.Reader
+	c.Referee = c.Ticket.Referee
 	c.Send, c.Go = s.send, s.background
 	c.Spare = func() bool { return time.Since(s.clock.real) < budget }
 	c.Platform = runtime.GOOS + "/" + runtime.GOARCH + " " + runtime.Version()

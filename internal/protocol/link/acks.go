@@ -91,7 +91,9 @@ func readAck(b []byte, sent uint64) (w window, hold time.Duration, rest []byte, 
 type Quality struct {
 	RTT    time.Duration // smoothed; 0 before the first sample
 	Jitter time.Duration // mean deviation of RTT
-	Loss   float64       // share of our packets that did not arrive
+	Loss   float64       // share of our packets that did not arrive; it starts high, so that a new link is treated with care
+	// MeasuredLoss is Loss without that assumption, for people to read.
+	MeasuredLoss float64
 
 	floor   time.Duration // the RTT of an empty path; creeps up so that a new route is learned
 	hold    time.Duration // how long the peer has lately sat on an ack
@@ -114,6 +116,7 @@ func (q *Quality) count(w window) {
 		lost := 24 - bits.OnesCount64(w.bits>>9)
 		q.counted = min(q.counted+1, 240)
 		q.Loss += (float64(lost)/24 - q.Loss) / float64(16+q.counted)
+		q.MeasuredLoss += (float64(lost)/24 - q.MeasuredLoss) / float64(q.counted)
 	}
 }
 

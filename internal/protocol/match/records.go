@@ -13,10 +13,43 @@ type Ending string
 // The values of Ending.
 const (
 	Finished  Ending = "finished"  // the game called End, or the match reached its length
-	Disputed  Ending = "disputed"  // a relay's players had no majority
+	Disputed  Ending = "disputed"  // a relay's players had no majority, or too few witnesses
 	Aborted   Ending = "aborted"   // by the backend, a panic in the game, or a roster that did not load
 	Abandoned Ending = "abandoned" // nobody was there
 )
+
+// A Decider says whose word an outcome is.
+type Decider string
+
+// The values of Decider.
+const (
+	ByServer  Decider = "server" // its own simulation of the game
+	ByReferee Decider = "referee"
+	ByVote    Decider = "vote" // of the players
+)
+
+// A RefereeFault says why a referee did not decide.
+type RefereeFault string
+
+// The values of RefereeFault.
+const (
+	RefereeLate RefereeFault = "late" // it was connected, but did not report the end in time
+	RefereeGone RefereeFault = "gone"
+)
+
+// MaxVoteResults bounds the bytes of all the results in an outcome's votes.
+const MaxVoteResults = 256 << 10
+
+// A Vote is one seat's report of how a match ended.
+type Vote struct {
+	Seat   instep.Seat `json:"seat"`
+	Player string      `json:"player"`
+	Tick   instep.Tick `json:"tick"`
+	Hash   uint64      `json:"hash,string"`
+	Result []byte      `json:"result,omitempty"`
+	// ResultSHA256 stands in for a Result that would pass MaxVoteResults.
+	ResultSHA256 []byte `json:"result_sha256,omitempty"`
+}
 
 // An Outcome is how a match ended. It never changes.
 type Outcome struct {
@@ -26,6 +59,16 @@ type Outcome struct {
 	Result  []byte      `json:"result,omitempty"`      // given to End
 	Reason  string      `json:"reason,omitempty"`
 	Missing []string    `json:"missing,omitempty"` // of a roster, the players who were never ready
+
+	// The rest is for the backend, and is set if the match is Finished or Disputed.
+	DecidedBy Decider `json:"decided_by,omitempty"`
+	Votes     []Vote  `json:"votes,omitempty"`     // of the seats that had reported the end, by seat
+	Witnesses int     `json:"witnesses,omitempty"` // how many of those agree with the outcome
+	// Referee says why the players' vote decided a match that had a referee.
+	Referee RefereeFault `json:"referee,omitempty"`
+	// RefereeFrom is 0 if the referee that decided ran the whole match. Otherwise it joined
+	// too late for that, and started at this tick from a state that players had supplied.
+	RefereeFrom instep.Tick `json:"referee_from,omitempty"`
 }
 
 // ForPlayers returns the part of an outcome that clients are told.
@@ -48,6 +91,9 @@ type Snapshot struct {
 	Packed []byte       // by package snapshot; empty at tick 0, where Init gives the state
 	Key    matchlog.Key // its Horizon is at most Tick
 }
+
+// RefereeSeat is the seat in a referee's claims. A Holder with it records that the match has a referee.
+const RefereeSeat instep.Seat = 254
 
 // A Holder records who may sit in a seat.
 type Holder struct {

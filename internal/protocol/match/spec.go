@@ -78,6 +78,7 @@ type Settings struct {
 	StateBudget    int           `json:"state_budget"` // StateSync: bytes a second for one client
 	MaxRepairs     int           `json:"max_repairs"`  // of one seat, before it is flagged
 	KickFlagged    bool          `json:"kick_flagged"`
+	MinWitnesses   int           `json:"min_witnesses,omitempty"` // the least number of agreeing seats for a vote to finish the match
 }
 
 // Defaults returns the settings of a match that names none.
@@ -135,6 +136,7 @@ func (s *Spec) Check() error {
 		within("state_rate", s.StateRate, 1, MaxTickRate),
 		within("state_budget", s.StateBudget, 1000, 64<<20),
 		within("max_repairs", s.MaxRepairs, 0, 1000),
+		within("min_witnesses", s.MinWitnesses, 0, max(s.Seats, 0)),
 		new(Simulate).UnmarshalText([]byte(s.Simulate)),
 	}
 	if s.Mode > instep.StateSync {

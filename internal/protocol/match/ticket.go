@@ -15,6 +15,7 @@ type Join struct {
 	Match    string `json:"match,omitempty"`         // empty: any with a free seat
 	Player   string `json:"player,omitempty"`        // empty: the server makes one up
 	Spectate bool   `json:"spectate,omitempty"`
+	Referee  bool   `json:"referee,omitempty"`  // a token with that role implies it
 	DelayMS  int64  `json:"delay_ms,omitempty"` // for a spectator
 	// Proof is the Key and then the Sealed of an earlier ticket. Without a token,
 	// it is what lets a player take its seat again.
@@ -40,7 +41,8 @@ type Ticket struct {
 	Layout   uint64      `json:"layout,omitempty,string"`
 	Mode     instep.Mode `json:"mode"`
 	Player   string      `json:"player"`
-	Seat     instep.Seat `json:"seat"` // 255 for a spectator
+	Seat     instep.Seat `json:"seat"` // 255 for a spectator or a referee
+	Referee  bool        `json:"referee,omitempty"`
 	Key      []byte      `json:"key"`
 	Sealed   []byte      `json:"sealed"`
 	Expires  time.Time   `json:"expires"`

@@ -165,6 +165,7 @@ func (m *Ask) code(c *Coder) {
 
 // Offer answers Ask with the SHA-256 of the encoded state, or without if the
 // client does not have it; and with the state, if the Ask was for the whole.
+// Of a state that is over the limit, Packed holds only the length.
 type Offer struct {
 	Tick   instep.Tick
 	SHA256 []byte
@@ -203,7 +204,7 @@ func (m *Report) code(c *Coder) {
 	c.bytes(&m.Packed, snapshot.MaxPacked)
 }
 
-// Dispute says that a relay's players had no majority at a tick.
+// Dispute says that a relay's players had no majority at a tick, or with tick 0 that a referee has settled it.
 type Dispute struct{ Tick instep.Tick }
 
 func (m *Dispute) code(c *Coder) { c.tick(&m.Tick) }

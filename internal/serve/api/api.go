@@ -49,7 +49,7 @@ type Config struct {
 	Simulate       match.Simulate // empty: not set
 	ReuseIDs       bool           // a join may make a match under the ID of one that has closed
 
-	MaxSpectators, JoinRate, MaxConnections int
+	MinWitnesses, MaxSpectators, JoinRate, MaxConnections int
 }
 
 // An API is an http.Handler.
@@ -96,7 +96,7 @@ func (a *API) routes() map[string][]step {
 		"POST /v1/locate": {throttle(a.locates, metrics.Locates), readBody, timed(a.locate)},
 		"GET /v1/ws":      {throttle(a.locates, metrics.Locates), a.tunnel(tunnel.WebSocket)},
 
-		"GET /v1/matches":             {a.admin, timed(a.list)},
+		"GET /v1/matches":             {a.adminOrReferee, timed(a.list)},
 		"PUT /v1/matches/{id}":        {a.admin, readBody, timed(a.put)},
 		"GET /v1/matches/{id}":        {a.admin, timed(a.get)},
 		"POST /v1/matches/{id}/kick":  {a.admin, readBody, timed(a.kick)},

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/instep/instep/internal/core/room"
+	"github.com/instep/instep/internal/serve/host"
 	"github.com/instep/instep/internal/serve/store"
 )
 
@@ -61,11 +62,11 @@ func (c *call) page() (after string, limit int, err error) {
 	return query.Get("after"), limit, nil
 }
 
-// running returns up to limit of this server's matches whose IDs come after one.
-func (a *API) running(after string, limit int) (matches []found) {
+// localMatches returns up to limit of this server's matches whose IDs come after one, and that pass a filter.
+func (a *API) localMatches(after string, limit int, filter func(*host.Match) bool) (matches []found) {
 	for _, m := range a.Host.Matches() {
-		if f := here(m); f.Spec.ID > after && len(matches) < limit {
-			matches = append(matches, f)
+		if m.Spec().ID > after && len(matches) < limit && filter(m) {
+			matches = append(matches, here(m))
 		}
 	}
 	return matches
@@ -76,12 +77,21 @@ func (a *API) list(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	matches := a.running(after, limit+1)
-	stored, err := a.Ledger.List(ctx, after, limit+1)
+	state := c.URL.Query().Get("state")
+	matches := a.localMatches(after, limit+1, func(m *host.Match) bool { return state == "" || m.Status().Outcome == nil })
+	var others []store.Entry
+	switch {
+	case state == "":
+		others, err = a.Ledger.List(ctx, after, limit+1)
+	case state != "running":
+		err = badRequest.with("state is %.40q: it must be running, or left out", state)
+	case a.Cluster != nil:
+		others, err = a.Cluster.Running(ctx, after, limit+1)
+	}
 	if err != nil {
 		return err
 	}
-	for _, entry := range stored {
+	for _, entry := range others {
 		matches = append(matches, found{Entry: entry})
 	}
 	slices.SortStableFunc(matches, func(f, g found) int { return strings.Compare(f.Spec.ID, g.Spec.ID) })

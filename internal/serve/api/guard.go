@@ -134,7 +134,12 @@ func (a *API) authenticate(c *call) (err error) {
 }
 
 // admin lets through an admin's token or, with no secret, the server's own machine.
-func (a *API) admin(c *call) error {
+func (a *API) admin(c *call) error { return a.allow(c, token.Admin) }
+
+// adminOrReferee also lets through a referee, which has to find the matches to follow.
+func (a *API) adminOrReferee(c *call) error { return a.allow(c, token.Admin, token.Referee) }
+
+func (a *API) allow(c *call, roles ...token.Role) error {
 	if a.Secret == "" {
 		if !a.local(c) && c.hops == 0 {
 			return forbidden.with("with no secret this route answers only on loopback: set INSTEP_SECRET and send an admin's token").counted(metrics.Token)
@@ -144,7 +149,7 @@ func (a *API) admin(c *call) error {
 	if err := a.authenticate(c); err != nil {
 		return err
 	}
-	return c.permit(c.PathValue("id"), token.Admin)
+	return c.permit(c.PathValue("id"), roles...)
 }
 
 // local reports whether a call began on this machine, and not in a page from another.

@@ -71,7 +71,10 @@ func (a *API) readJoin(c *call) (*joiner, error) {
 	}
 	if t := c.claims; t != nil {
 		roles := []token.Role{token.Player}
-		if j.Spectate {
+		j.Referee = j.Referee || t.Role == token.Referee
+		if j.Referee {
+			roles = []token.Role{token.Referee}
+		} else if j.Spectate {
 			roles = []token.Role{token.Spectator, token.Admin}
 		}
 		j.Match, j.Player, j.data = cmp.Or(j.Match, t.Match), t.Subject, t.Data
@@ -85,6 +88,10 @@ func (a *API) readJoin(c *call) (*joiner, error) {
 	switch {
 	case j.Protocol != 0 && j.Protocol != link.Version:
 		return nil, wrongVersion.with("this server speaks version %d of the protocol, and the client version %d: update the older one", link.Version, j.Protocol)
+	case j.Referee && c.claims == nil && !a.local(c) && c.hops == 0:
+		return nil, forbidden.with("with no secret, a referee can join only on loopback: set INSTEP_SECRET and send a token with the role referee").counted(metrics.Token)
+	case j.Referee && j.Match == "":
+		return nil, badRequest.with("a referee must name its match")
 	case j.Game == "":
 		return nil, badRequest.with("the request names no game")
 	case j.DelayMS < 0 || j.DelayMS > match.MaxDelay.Milliseconds():
@@ -128,7 +135,7 @@ func (a *API) plan(j *joiner, id string) (Plan, error) {
 func (a *API) joinNamed(ctx context.Context, j *joiner) (*match.Ticket, error) {
 	var f found
 	var err error
-	if j.Spectate {
+	if j.Spectate || j.Referee {
 		f, err = a.find(ctx, j.Match)
 	} else {
 		p, refusal := a.plan(j, j.Match)
@@ -241,6 +248,9 @@ func (a *API) admit(ctx context.Context, j *joiner, f found, seated func()) (*ma
 		Mode: s.Mode, Player: j.Player, Expires: time.Now().Add(ticketLife).UTC().Truncate(time.Second),
 	}
 	claims, key, sealed, err := f.live.Issue(ctx, t.Expires, func(now time.Duration, r *room.Room) (link.Claims, error) {
+		if j.Referee {
+			return r.Referee()
+		}
 		if j.Spectate {
 			return r.Spectate(time.Duration(j.DelayMS) * time.Millisecond)
 		}
@@ -253,6 +263,7 @@ func (a *API) admit(ctx context.Context, j *joiner, f found, seated func()) (*ma
 		t.Player = cmp.Or(t.Player, madeUpName("player"))
 		claims, err := r.Seat(now, instep.Player{ID: t.Player, Data: j.data}, proven)
 		if err == nil {
+			f.live.NotePlayer(t.Player)
 			seated()
 		}
 		return claims, err
@@ -266,5 +277,8 @@ func (a *API) admit(ctx context.Context, j *joiner, f found, seated func()) (*ma
 		return nil, fmt.Errorf("match %q: %w", s.ID, err)
 	}
 	t.Seat, t.Key, t.Sealed = instep.Seat(claims.Seat), key, sealed
+	if j.Referee {
+		t.Seat, t.Referee = instep.NoSeat, true
+	}
 	return t, nil
 }

@@ -2,12 +2,9 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"net/http"
 	"runtime/pprof"
 	"strconv"
-	"sync"
 	"time"
 )
 
@@ -41,43 +38,6 @@ func (a *API) storeHealth() error {
 		return nil
 	}
 	return a.Store.Health()
-}
-
-// A status is what the dashboard shows: this node, and a page of its matches.
-type status struct {
-	Draining      bool    `json:"draining"`
-	Running       int     `json:"running"`
-	Players       int     `json:"players"`
-	Spectators    int     `json:"spectators"`
-	BytesSent     int64   `json:"bytes_sent"`
-	BytesReceived int64   `json:"bytes_received"`
-	Dropped       int64   `json:"dropped_packets"`
-	Desyncs       int64   `json:"desyncs"`
-	Turns         uint64  `json:"turns"`
-	Lateness      float64 `json:"lateness_ms"` // summed over the turns
-	page
-}
-
-func (a *API) status(ctx context.Context, c *call) error {
-	after, limit, err := c.page()
-	if err != nil {
-		return err
-	}
-	stats, matches := a.Host.Stats(), a.running(after, limit+1)
-	s := status{
-		Draining: a.draining.Load(), Running: stats.Matches, Players: stats.Seats, Spectators: stats.Spectators,
-		BytesSent: stats.BytesOut, BytesReceived: stats.BytesIn, Desyncs: stats.Desyncs,
-		Turns: stats.Lateness.Count(), Lateness: 1000 * stats.Lateness.Sum, page: newPage(matches, limit, found.summarize),
-	}
-	for _, n := range stats.Drops {
-		s.Dropped += n
-	}
-	var wg sync.WaitGroup // so that a stuck match holds up no other
-	for i := range s.Matches {
-		wg.Go(func() { s.Matches[i].Live = matches[i].look(ctx) })
-	}
-	wg.Wait()
-	return c.answer(http.StatusOK, s)
 }
 
 // profile serves what go tool pprof asks for. Importing net/http/pprof would

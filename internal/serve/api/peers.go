@@ -38,6 +38,7 @@ type Cluster interface {
 	Self() string
 	Nodes() []cluster.Node
 	Owner(ctx context.Context, id string) (cluster.Node, error)
+	Running(ctx context.Context, after string, limit int) ([]store.Entry, error)
 	Closed() error
 	Usage() cluster.Usage
 }

@@ -86,6 +86,9 @@ func (a *API) complete(p Plan) (match.Spec, error) {
 	if len(s.Roster) == 0 {
 		s.Roster = nil
 	}
+	if s.MinWitnesses == 0 {
+		s.MinWitnesses = min(a.MinWitnesses, s.Seats)
+	}
 	if !p.hasSeed {
 		s.Seed = randomSeed()
 	}

@@ -75,6 +75,7 @@ func (p problem) Unwrap() error { return p.error }
 var kinds = map[error]kind{
 	room.ErrOver:         over,
 	room.ErrFull:         full,
+	room.ErrSimulated:    conflict,
 	room.ErrSeated:       seated,
 	room.ErrKicked:       kicked,
 	room.ErrNotInvited:   notInvited,

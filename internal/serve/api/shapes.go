@@ -55,6 +55,7 @@ type settings struct {
 	StateBudget    *int    `json:"state_budget"`
 	MaxRepairs     *int    `json:"max_repairs"`
 	KickFlagged    *bool   `json:"kick_flagged"`
+	MinWitnesses   *int    `json:"min_witnesses"`
 }
 
 func settingsOf(s *match.Settings) *settings {
@@ -62,7 +63,7 @@ func settingsOf(s *match.Settings) *settings {
 	return &settings{
 		ms(&s.LateWindow), ms(&s.MaxPrediction), ms(&s.LockstepWait), ms(&s.SeatKept), ms(&s.Abandon),
 		ms(&s.ReadyTimeout), ms(&s.SnapshotEvery), ms(&s.SpectatorDelay), ms(&s.PauseAllowance),
-		&s.MaxSpectators, &s.StateRate, &s.StateBudget, &s.MaxRepairs, &s.KickFlagged,
+		&s.MaxSpectators, &s.StateRate, &s.StateBudget, &s.MaxRepairs, &s.KickFlagged, &s.MinWitnesses,
 	}
 }
 
@@ -122,12 +123,16 @@ type description struct {
 	Outcome *match.Outcome `json:"outcome,omitempty"`
 	Ended   time.Time      `json:"ended,omitzero"`
 	Live    *liveMatch     `json:"live,omitempty"`
+	// What the node that runs or ran the match remembers of it.
+	Players []string       `json:"players,omitempty"`
+	Desyncs []match.Desync `json:"desyncs,omitempty"`
 }
 
 type liveMatch struct {
 	Started    bool        `json:"started"`
 	Paused     bool        `json:"paused"`
 	Disputed   bool        `json:"disputed"`
+	Refereed   bool        `json:"refereed"`
 	Tick       instep.Tick `json:"tick"`
 	Spectators int         `json:"spectators"`
 	Players    []liveSeat  `json:"players"`
@@ -157,7 +162,10 @@ func (f found) summarize() description {
 		Game: s.Game, Version: s.Version, Mode: &s.Mode, Simulate: s.Simulate, TickRate: s.TickRate, Seats: s.Seats, Length: s.Length,
 	}}
 	if o := f.Outcome; o != nil {
-		d.State, d.Outcome = "over", &match.Outcome{Ending: o.Ending, Tick: o.Tick, Hash: o.Hash}
+		d.State, d.Outcome = "over", &match.Outcome{
+			Ending: o.Ending, Tick: o.Tick, Hash: o.Hash,
+			Reason: o.Reason, DecidedBy: o.DecidedBy, Witnesses: o.Witnesses, Referee: o.Referee,
+		}
 	}
 	return d
 }
@@ -190,7 +198,7 @@ func (f found) look(ctx context.Context) *liveMatch {
 	if f.live == nil || f.live.Do(ctx, func(_ time.Duration, r *room.Room) { info = r.Info() }) != nil {
 		return nil
 	}
-	live := &liveMatch{info.Started, info.Paused, info.Disputed, info.Final, info.Spectators, []liveSeat{}}
+	live := &liveMatch{info.Started, info.Paused, info.Disputed, info.Refereed, info.Final, info.Spectators, []liveSeat{}}
 	for _, s := range info.Seats {
 		live.Players = append(live.Players, liveSeat{
 			s.Seat, s.Player, s.Presence.String(), s.Connected, s.Ready, s.Flagged,

@@ -69,6 +69,41 @@ func (s *Store) List(ctx context.Context, after string, limit int) (entries []st
 	return entries, nil
 }
 
+// Running is List for the matches that have no outcome. It goes through their leases.
+func (s *Store) Running(ctx context.Context, after string, limit int) ([]store.Entry, error) {
+	var ids []string
+	s.mu.Lock()
+	for _, l := range s.live.leases {
+		if l.Spec.ID > after {
+			ids = append(ids, l.Spec.ID)
+		}
+	}
+	s.mu.Unlock()
+	slices.Sort(ids)
+	return s.entries(ctx, ids, limit, false)
+}
+
+// Recent implements [store.Store].
+func (s *Store) Recent(ctx context.Context, limit int) ([]store.Entry, error) {
+	if err := s.awaitIndex(ctx); err != nil {
+		return nil, err
+	}
+	return s.entries(ctx, s.index.newestFirst(), limit, true)
+}
+
+// entries returns up to limit of some matches: those that are over, or those that are not.
+func (s *Store) entries(ctx context.Context, ids []string, limit int, over bool) (entries []store.Entry, _ error) {
+	for i := 0; i < len(ids) && len(entries) < limit; i++ {
+		e, err := s.Get(ctx, ids[i])
+		if err == nil && (e.Outcome != nil) == over {
+			entries = append(entries, e)
+		} else if err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrDamaged) {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
 // Unreported implements [store.Store].
 func (s *Store) Unreported(ctx context.Context) (ids []string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, storeWithin)

@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -71,6 +73,29 @@ func (x *index) after(id string) (next indexed, ok bool) {
 	return next, ok
 }
 
+// all returns every match, without holding up the watch.
+func (x *index) all() []indexed {
+	x.mu.Lock()
+	matches := x.matches.Clone() // which shares its nodes
+	x.mu.Unlock()
+	all := make([]indexed, 0, matches.Len())
+	matches.Ascend(func(m indexed) bool {
+		all = append(all, m)
+		return true
+	})
+	return all
+}
+
+// newestFirst returns the IDs in the order of their last change.
+func (x *index) newestFirst() (ids []string) {
+	all := x.all()
+	slices.SortFunc(all, func(a, b indexed) int { return cmp.Compare(b.revision, a.revision) })
+	for _, m := range all {
+		ids = append(ids, m.id)
+	}
+	return ids
+}
+
 // remove takes out a match that has been purged, unless its ID has been used again.
 func (x *index) remove(m indexed) {
 	x.mu.Lock()
@@ -83,15 +108,11 @@ func (x *index) remove(m indexed) {
 // removeBefore takes out the matches that were last written before a revision, except some.
 // That is how a node learns of what others have purged.
 func (x *index) removeBefore(revision uint64, except map[string]bool) {
-	x.mu.Lock()
-	all := x.matches.Clone() // which shares its nodes
-	x.mu.Unlock()
-	all.Ascend(func(m indexed) bool {
+	for _, m := range x.all() {
 		if m.revision < revision && !except[m.id] {
 			x.remove(m)
 		}
-		return true
-	})
+	}
 }
 
 // A marker is what a deleted key leaves in the bucket.

@@ -92,6 +92,7 @@ type Host struct {
 	shared     []*loop // one for each reader
 	routes     []atomic.Pointer[Match]
 	meters     meters
+	history    history
 	// complete is set while a match that is not here cannot be running anywhere else.
 	complete atomic.Bool
 	// pollUntil is the time up to which packets cannot wait for a tick.
@@ -104,7 +105,7 @@ type Host struct {
 	cancel    context.CancelFunc
 	stopping  context.Context // ends when the host takes no more matches
 	beginStop context.CancelFunc
-	loops     sync.WaitGroup // the shared ones
+	loops     sync.WaitGroup // the shared ones, and the reading of the history
 	shutdown  sync.Once
 
 	mu          sync.RWMutex

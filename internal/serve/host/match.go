@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/room"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
@@ -21,13 +22,14 @@ const maxRequests = 4096
 
 // A Match is a room on a host. It is safe for concurrent use.
 type Match struct {
-	host    *Host
-	spec    match.Spec
-	rules   *rules.Rules // nil on a relay
-	route   int
-	phase   int
-	log     *slog.Logger
-	journal store.Journal // nil without a store
+	host     *Host
+	spec     match.Spec
+	rules    *rules.Rules // nil on a relay
+	route    int
+	phase    int
+	log      *slog.Logger
+	notebook *notebook
+	journal  store.Journal // nil without a store
 
 	opened  chan struct{} // closed once a loop has it
 	stopped chan struct{} // once its room is out of use
@@ -111,7 +113,7 @@ func (m *Match) Issue(ctx context.Context, expires time.Time, grant func(now tim
 	if err != nil {
 		return c, nil, nil, err
 	}
-	if m.journal != nil && int(c.Seat) < m.spec.Seats {
+	if m.journal != nil && instep.Seat(c.Seat) != instep.NoSeat {
 		if err := m.journal.Sync(ctx); err != nil {
 			return c, nil, nil, fmt.Errorf("%w: %w", ErrStore, err)
 		}
@@ -210,6 +212,7 @@ func (m *Match) publish() {
 }
 
 func (m *Match) keepEvidence(e match.Evidence) {
+	m.notebook.addDesync(e.Desync)
 	if h := m.host; h.config.Store != nil {
 		m.write(func() {
 			if where, err := h.config.Store.SaveBundle(h.ctx, m.spec, e); err != nil {

@@ -89,7 +89,8 @@ func (h *Host) tryReserve(spec match.Spec) (*Match, error) {
 	}
 	m := &Match{
 		host: h, spec: spec, route: h.nextRoute, log: h.config.Log.With("match", spec.ID), index: -1,
-		opened: make(chan struct{}), stopped: make(chan struct{}), closed: make(chan struct{}), stored: make(chan struct{}),
+		notebook: newNotebook(store.Entry{Spec: spec}),
+		opened:   make(chan struct{}), stopped: make(chan struct{}), closed: make(chan struct{}), stored: make(chan struct{}),
 	}
 	if game := h.game(spec); game != nil {
 		m.rules = game.CountingSteps(&m.steps)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/serve/store"
 )
 
 const (
@@ -38,6 +39,7 @@ func (m *Match) decide(o *match.Outcome) {
 			return
 		}
 		m.outcome.Store(o)
+		m.host.history.add(store.Entry{Spec: m.spec, Outcome: o, Ended: time.Now()}, m.notebook)
 		if report := m.host.config.OnOutcome; report != nil {
 			report(m.spec, *o)
 		}

@@ -15,6 +15,11 @@ func (h *Host) Resume(ctx context.Context) error {
 	if h.config.Store == nil {
 		return nil
 	}
+	h.loops.Go(func() {
+		if err := h.history.load(h.stopping, h.config.Store); err != nil && h.stopping.Err() == nil {
+			h.config.Log.Warn("cannot read the recent outcomes", "error", err)
+		}
+	})
 	err := h.config.Store.Adopt(ctx, h.canRun, h.adopt)
 	h.complete.Store(err == nil && !h.config.Clustered)
 	return err
@@ -54,6 +59,9 @@ func (h *Host) adopt(o store.Orphan) {
 		return
 	}
 	m.journal, m.sample.final = o.Journal, o.Final()
+	for _, holder := range o.Saved.Holders {
+		m.NotePlayer(holder.Player.ID)
+	}
 	go m.resume(o)
 }
 

@@ -76,6 +76,21 @@ func (d *Disk) List(ctx context.Context, after string, limit int) ([]Entry, erro
 	return entries, ctx.Err()
 }
 
+// Recent implements [Store].
+func (d *Disk) Recent(ctx context.Context, limit int) (entries []Entry, _ error) {
+	if err := d.awaitIndex(ctx); err != nil {
+		return nil, err
+	}
+	over := d.where(func(m *stored) bool { return m.entry == nil })
+	ids := slices.SortedFunc(maps.Keys(over), func(a, b string) int { return over[b].changed.Compare(over[a].changed) })
+	for _, id := range ids[:min(len(ids), limit)] {
+		if e, err := d.Get(ctx, id); err == nil {
+			entries = append(entries, e)
+		}
+	}
+	return entries, nil
+}
+
 // Replay implements [Store].
 func (d *Disk) Replay(_ context.Context, id string, w io.Writer) error {
 	e, err := d.lookup(id)

@@ -45,6 +45,9 @@ type Store interface {
 	Get(ctx context.Context, id string) (Entry, error)
 	// List returns up to limit matches whose IDs come after one, in order.
 	List(ctx context.Context, after string, limit int) ([]Entry, error)
+	// Recent returns up to limit of the matches that ended last, in any order. It may take
+	// as long as going through all IDs in memory.
+	Recent(ctx context.Context, limit int) ([]Entry, error)
 	// Replay writes a match's replay file; of a running match, as far as it is written.
 	Replay(ctx context.Context, id string, w io.Writer) error
 

@@ -27,6 +27,7 @@ type Role string
 const (
 	Player    Role = "player"    // take a seat
 	Spectator Role = "spectator" // watch
+	Referee   Role = "referee"   // follow a relayed match, and outrank its players' vote
 	Admin     Role = "admin"     // use the backend's and the operator's routes
 )
 
@@ -41,8 +42,8 @@ type Claims struct {
 // Validate returns an error if the claims name no role, or a player without an ID.
 func (c *Claims) Validate() error {
 	switch {
-	case c.Role != Player && c.Role != Spectator && c.Role != Admin:
-		return fmt.Errorf("unknown role %q: use player, spectator or admin", c.Role)
+	case c.Role != Player && c.Role != Spectator && c.Role != Referee && c.Role != Admin:
+		return fmt.Errorf("unknown role %q: use player, spectator, referee or admin", c.Role)
 	case c.Role == Player && c.Subject == "":
 		return errors.New("a player's token needs the player's ID in sub")
 	}

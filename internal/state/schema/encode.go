@@ -18,12 +18,19 @@ func (p *Plan) Encode(dst []byte, s *State) ([]byte, error) {
 	return p.Root.Append(dst, s.Ptr)
 }
 
+// A TooLargeError is the size of an encoded state that is over MaxState.
+type TooLargeError uint64
+
+func (size TooLargeError) Error() string {
+	return fmt.Sprintf("the state takes %d bytes, and the most is %d (16 MiB): keep less in it", uint64(size), MaxState)
+}
+
 // Append appends the canonical encoding of the value at p.
 func (n *Node) Append(dst []byte, p unsafe.Pointer) ([]byte, error) {
 	e := encoder{buf: dst}
 	e.value(n, p)
 	if size := len(e.buf) - len(dst); size > MaxState {
-		return dst, fmt.Errorf("the state takes %d bytes, and the most is %d: keep less in it", size, MaxState)
+		return dst, TooLargeError(size)
 	}
 	if e.err != nil {
 		return dst, e.err

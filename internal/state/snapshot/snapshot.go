@@ -32,6 +32,17 @@ func Pack(encoded []byte) []byte {
 	return out.Bytes()
 }
 
+// TooLarge returns what stands in for the snapshot of a state that is over the limit: only its length.
+func TooLarge(size schema.TooLargeError) []byte { return binary.AppendUvarint(nil, uint64(size)) }
+
+// CheckSize returns a schema.TooLargeError if a snapshot says that its state is over the limit.
+func CheckSize(packed []byte) error {
+	if size, _ := binary.Uvarint(packed); size > schema.MaxState {
+		return schema.TooLargeError(size)
+	}
+	return nil
+}
+
 // Unpack undoes Pack. It refuses a state above the limit before inflating any of it.
 func Unpack(packed []byte) ([]byte, error) {
 	size, n := binary.Uvarint(packed)

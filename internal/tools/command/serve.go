@@ -84,6 +84,7 @@ func (s *serveSettings) define(f *pflag.FlagSet) {
 	f.StringVar(&s.Webhook, "webhook", "", "a `URL` to which each outcome is posted")
 	f.StringVar(&s.WebhookSecret, "webhook-secret", "", "signs those posts; after whsec_ comes base64 (default: the secret)")
 	f.DurationVar(&s.drain, "drain", 5*time.Second, "how long matches may go on after SIGTERM; make it 5s less than the time to SIGKILL")
+	f.IntVar(&s.MinWitnesses, "min-witnesses", 0, "players who must agree on a relayed match's result, unless its backend says otherwise")
 	f.IntVar(&s.MaxMatches, "max-matches", 0, "matches at once (default 10000)")
 	f.IntVar(&s.MaxSpectators, "max-spectators", 0, "spectators of one match (default 2000)")
 	f.DurationVar(&s.StepLimit, "step-limit", 0, "how long one call of a game may take before its match is aborted (default 5s)")

@@ -46,7 +46,7 @@ A studio's backend makes the same with any JWT library.`,
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.StringVar(&role, "role", string(token.Player), "player, spectator or admin")
+	f.StringVar(&role, "role", string(token.Player), "player, spectator, referee or admin")
 	f.StringVar(&claims.Subject, "sub", "", "the player's `ID`")
 	f.StringVar(&claims.Match, "match", "", "the `ID` of the one match that it is good for (default: any)")
 	f.StringVar(&audience, "audience", os.Getenv("INSTEP_AUDIENCE"), "the `name` that the server's --audience requires")

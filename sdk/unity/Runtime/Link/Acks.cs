@@ -86,6 +86,9 @@ namespace Instep
         /// <summary>The share of our packets that did not arrive. It starts high, until the link has shown itself.</summary>
         public double Loss { get; private set; } = 2.5 * Lossy;
 
+        /// <summary>Loss without its cautious start, for people to read.</summary>
+        public double MeasuredLoss { get; private set; }
+
         /// <summary>How long to wait for an ack before sending again.</summary>
         public long Patience => Rtt == 0 ? 200 * Ms : Rtt + 3 * Jitter + Math.Max(hold, 40 * Ms) + 10 * Ms;
 
@@ -106,6 +109,7 @@ namespace Instep
             if (acks.Newest <= 33) return;
             counted = Math.Min(counted + 1, 240);
             Loss += ((24 - Bits.Ones(acks.Recent >> 9)) / 24.0 - Loss) / (16 + counted);
+            MeasuredLoss += ((24 - Bits.Ones(acks.Recent >> 9)) / 24.0 - MeasuredLoss) / counted;
         }
     }
 

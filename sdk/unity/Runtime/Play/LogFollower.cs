@@ -102,7 +102,8 @@ namespace Instep
             Session.Host.Run(() =>
             {
                 using var sha = SHA256.Create();
-                byte[]? sha256 = state == null ? null : sha.ComputeHash(state), packed = state != null && whole ? Snapshot.Pack(state) : null;
+                bool tooLarge = state?.Length > Limits.State;
+                byte[]? sha256 = state == null || tooLarge ? null : sha.ComputeHash(state), packed = state != null && (whole || tooLarge) ? Snapshot.Pack(state) : null;
                 return () =>
                 {
                     if (channel.Connection != asker) return;

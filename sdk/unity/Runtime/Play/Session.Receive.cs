@@ -95,7 +95,7 @@ namespace Instep
             }
             foreach (ArraySegment<byte> datagram in connection.Datagrams) ReadDatagram(datagram, connection.RoundTrip);
             Quality link = connection.Quality;
-            if (link.Rtt > 0) (Stats.Rtt, Stats.Jitter, Stats.Loss) = (Durations.ToTimeSpan(link.Rtt), Durations.ToTimeSpan(link.Jitter), link.Loss);
+            if (link.Rtt > 0) (Stats.Rtt, Stats.Jitter, Stats.Loss) = (Durations.ToTimeSpan(link.Rtt), Durations.ToTimeSpan(link.Jitter), link.MeasuredLoss);
             if (Started)
             {
                 Follower.Read(connection.LiveIn);
@@ -142,7 +142,7 @@ namespace Instep
                     Follower.Ask(reader.ReadTick(), reader.ReadFlag());
                     break;
                 case Kind.Dispute:
-                    disputed = true;
+                    disputed = reader.ReadTick() != 0;
                     break;
                 case Kind.Pause:
                     pausedBy = reader.ReadFlag() ? (int)reader.ReadVarint(byte.MaxValue) : (int?)null;

@@ -121,7 +121,7 @@ namespace Instep
         {
             get
             {
-                if (!Pacer.Timed || (AtEnd && Outcome != null)) return 0;
+                if (!Pacer.Timed || Follower.Finished || (AtEnd && Outcome != null)) return 0;
                 long tick = Follower.Confirmed + (Predicts && Welcome.Mode == Mode.Rollback ? Options.InputDelay : 0);
                 return Math.Max(0, Within(Rate.Floor(Pacer.MatchTime - Pacer.Lateness)) - tick);
             }
@@ -132,6 +132,7 @@ namespace Instep
             Rate.PerSecond == 0 ? Stage.Connecting :
             !welcomed || Channel.Dialing ? Stage.Reconnecting :
             !Started ? Stage.Loading :
+            Follower.Finished && Outcome == null ? Stage.Waiting :
             Rate.At(Behind) > 600 * Ms ? Stage.CatchingUp :
             !Pacer.Timed || !ready || (Shown.Own <= 0 && Inputs.At(Inputs.Next - 1) == null) ? Stage.Waiting :
             Stage.Playing;

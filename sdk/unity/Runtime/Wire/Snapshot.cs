@@ -13,6 +13,7 @@ namespace Instep
             length.WriteVarint(state.Length);
             var packed = new MemoryStream();
             packed.Write(length.Bytes.Array!, 0, length.Length);
+            if (state.Length > Limits.State) return packed.ToArray(); // the length alone tells the server why there is no state
             if (state.Length == 0) packed.Write(new byte[] { 3, 0 }, 0, 2); // DeflateStream would write no last block
             else using (var deflate = new DeflateStream(packed, CompressionLevel.Fastest)) deflate.Write(state, 0, state.Length);
             return packed.ToArray();
