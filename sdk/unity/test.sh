@@ -31,6 +31,7 @@ command -v go >/dev/null || missing "Go is missing: see https://go.dev/dl"
 . ../../.ci/dotnet
 mono_libs=${MONO_LIBS:-/usr/lib/mono/4.5}
 ../../.ci/need mcs mono-devel
+../../.ci/need chromium chromium
 [ -e "$mono_libs/System.Net.Http.dll" ] || missing "set MONO_LIBS to Mono's folder lib/mono/4.5"
 
 if [ "$quick" ]; then
@@ -101,7 +102,8 @@ compile_sdk() {
 
 # The samples and the generated types are an assembly apart, so that they can use only what is public.
 compile_tests() {
-	csc Samples.dll 'Tests~'/{engine,generated,manual}/*.cs -nullable:annotations Unity/*.cs 'Samples~'/*/*.cs "$out"/*.g.cs
+	csc Samples.dll 'Tests~'/{engine,generated,manual}/*.cs -nullable:annotations -define:UNITY_WEBGL {Unity,Unity/WebGL,Editor}/*.cs \
+		'Samples~'/*/*.cs "$out"/*.g.cs
 	csc Instep.Tests.exe -t:exe 'Tests~'/*.cs
 }
 

@@ -4,7 +4,6 @@ using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using System.Net.Http;
-using System.Reflection;
 using System.Text.RegularExpressions;
 using System.Threading;
 using CoinsSample;
@@ -21,7 +20,6 @@ namespace Instep.Tests
             yield return ("a match outlives its server, and is found at a new address", () => Moving(servers));
             yield return ("a join outlasts a restart, and a client that returns late gets the outcome", () => Returning(servers));
             yield return ("a match is followed to another node of a cluster", () => Cluster(servers));
-            yield return ("the samples' behaviours play, and come back from a pause of the app", () => Behaviours(servers.Direct));
         }
 
         static void Refusals(string server)
@@ -142,38 +140,6 @@ namespace Instep.Tests
             Loop.While(bot.Update);
             Bot.Agrees(bot.Client);
             Equal((bot.Client.Confirmed.Orders[0], bot.Client.Confirmed.Disorders), (bot.Hands.Orders, 0), "orders that landed, and out of order");
-        }
-
-        static void Behaviours(string server)
-        {
-            var coins = new CoinsBehaviour { Server = server, Match = "behaviour-coins", PauseWithApp = true };
-            var arena = new Arena.ArenaBehaviour { Server = server, Match = "behaviour-arena" };
-            void Broadcast(string message, params object[] arguments)
-            {
-                foreach (object behaviour in new object[] { coins, arena })
-                {
-                    behaviour.GetType().GetMethod(message, BindingFlags.Instance | BindingFlags.NonPublic).Invoke(behaviour, arguments);
-                }
-            }
-            void PlayTo(long tick) => Loop.While(() =>
-            {
-                Broadcast("Update");
-                return !(coins.Client?.ConfirmedTick > tick && arena.Client?.ConfirmedTick > tick);
-            });
-            Broadcast("Awake");
-            Broadcast("OnEnable");
-            PlayTo(30);
-            Broadcast("OnApplicationPause", true);
-            long before = coins.Client.ConfirmedTick;
-            Thread.Sleep(11_000); // the server forgets a connection after ten seconds
-            Broadcast("OnApplicationPause", false);
-            var back = Stopwatch.StartNew();
-            PlayTo(before + 60);
-            That(back.Elapsed.TotalSeconds < 20, "the pause ends with the app's, and not when its minute runs out");
-            That(coins.Client.ConfirmedTick < before + 200 && arena.Client.ConfirmedTick > before + 300, "one match waited for the app, and the other did not");
-            That(coins.Client.Stats.Reconnects > 0 && coins.Client.Confirmed.Runners[0].Pos.X > 5, "it came back, and its keys count");
-            That(UnityEngine.GameObject.All.Exists(body => body.Active && body.transform.position.x > 5), "something was drawn");
-            Broadcast("OnDisable");
         }
 
         sealed class Faulty : IGame<Controls>

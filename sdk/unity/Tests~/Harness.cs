@@ -39,10 +39,11 @@ namespace Instep.Tests
             http.SendAsync(new HttpRequestMessage(method, url) { Content = new StringContent(json) }).Result.EnsureSuccessStatusCode();
         }
 
-        public Process Start(string program, string arguments)
+        public Process Start(string program, string arguments, bool quiet = false)
         {
-            var info = new ProcessStartInfo(Path.Combine(Program.Folder, program), arguments) { RedirectStandardOutput = true, UseShellExecute = false };
+            var info = new ProcessStartInfo(Path.Combine(Program.Folder, program), arguments) { RedirectStandardOutput = true, RedirectStandardError = quiet, UseShellExecute = false };
             Process process = Process.Start(info);
+            if (quiet) process.BeginErrorReadLine();
             lock (started) started.Add(process);
             return process;
         }

@@ -146,7 +146,7 @@ namespace Instep
             if (keepTicket) Session.Stop();
             else Session.Leave();
             route.Dispose();
-            if (!keepTicket && Disk != null) platform.Tasks.Run(Disk.ForgetTicket);
+            if (!keepTicket) Disk?.ForgetTicket(); // at once, since the app may be quitting or about to join again
         }
     }
 }

@@ -40,7 +40,8 @@ namespace Instep
     /// <summary>An error with a <see cref="Instep.Failure"/> to act on.</summary>
     public sealed class InstepException : Exception
     {
-        internal InstepException(Failure failure, string message, Exception? inner = null) : base(message, inner) => Failure = failure;
+        /// <summary>For a client or a platform of your own.</summary>
+        public InstepException(Failure failure, string message, Exception? inner = null) : base(message, inner) => Failure = failure;
 
         /// <summary>What kind of error it is.</summary>
         public Failure Failure { get; }

@@ -65,12 +65,10 @@ namespace Instep
         /// </summary>
         async Task<(Ticket?, Outcome?)> Resumable()
         {
-            Ticket? old = null;
+            Ticket? old = request.Spectate || string.IsNullOrEmpty(request.SnapshotDir) ? null : Ticket.Saved(request.SnapshotDir!, platform);
+            if (old == null || !old.Fits(game, request)) return default;
             try
             {
-                if (request.Spectate || string.IsNullOrEmpty(request.SnapshotDir) || !(Disk.ReadTicket(platform, request.SnapshotDir!) is string json)) return default;
-                old = new Ticket(json);
-                if (!old.Fits(game, request)) return default;
                 await PostWithRetries("/v1/locate", null, Json.Write(("sealed", old.Sealed)));
                 return (old, null);
             }

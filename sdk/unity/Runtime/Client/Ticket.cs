@@ -71,6 +71,19 @@ namespace Instep
         /// <exception cref="InstepException">It is not a ticket, or of another protocol.</exception>
         public static Ticket Parse(string json) => new Ticket(json);
 
+        /// <summary>The ticket that a client kept in its <see cref="ClientOptions.SnapshotDir"/>, or null if there is none that can be read. Its match may be over.</summary>
+        public static Ticket? Saved(string snapshotDir, ClientPlatform? platform = null)
+        {
+            try
+            {
+                return Disk.ReadTicket(platform ?? ClientPlatform.Default, snapshotDir) is string json ? new Ticket(json) { Platform = platform } : null;
+            }
+            catch (InstepException)
+            {
+                return null;
+            }
+        }
+
         /// <summary>Asks a server, such as "http://127.0.0.1:7420", for a ticket. It tries for 20 s while the server is busy or a proxy cannot reach it, and for 10 s while connections are refused.</summary>
         /// <exception cref="InstepException">The server refused, or did not answer.</exception>
         public static Task<Ticket> JoinAsync(string server, GameInfo game, JoinRequest? request = null, CancellationToken cancel = default)

@@ -1,9 +1,11 @@
 using System;
+using System.Collections.Generic;
+using System.Linq;
 
 namespace Instep
 {
     /// <summary>A list whose elements can be changed in place, as those of a Go slice can.</summary>
-    public sealed class Slice<T>
+    public sealed class Slice<T> : IElements
     {
         // Resize leaves the slots past Count as they are, so that the lists inside those are reused.
         internal T[] Items;
@@ -46,6 +48,8 @@ namespace Instep
 
         /// <summary>Goes through the elements.</summary>
         public Enumerator GetEnumerator() => new Enumerator(this);
+
+        IEnumerable<(object Key, object? Value)> IElements.Elements() => Items.Take(Count).Select((item, i) => ((object)i, (object?)item));
 
         /// <summary>Sets the count. New elements have any value.</summary>
         internal void Resize(int count)

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 
 namespace Instep
 {
@@ -7,7 +8,7 @@ namespace Instep
     /// Entities in order of ID, as in Go's <c>instep.Table</c>. IDs start at 1 and are never given out again.
     /// A reference to a row is good until the next Add or Remove.
     /// </summary>
-    public sealed class Table<T>
+    public sealed class Table<T> : IElements
     {
         internal readonly Slice<uint> Ids = new Slice<uint>();
         internal readonly Slice<T> Rows = new Slice<T>();
@@ -64,6 +65,8 @@ namespace Instep
             LoadHead(r, leastRow: 0);
             foreach (ref T row in Rows) row = loadRow(r);
         }
+
+        IEnumerable<(object Key, object? Value)> IElements.Elements() => Enumerable.Range(0, Count).Select(i => ((object)Ids[i], (object?)Rows[i]));
 
         /// <summary>Writes all but the rows.</summary>
         internal void SaveHead(BitWriter w)

@@ -41,12 +41,8 @@ namespace Instep
         /// <exception cref="InstepException">The server refused, or did not answer in time.</exception>
         public async Task<string> Post(string server, string route, string? token, string json, long limit)
         {
-            if (!Uri.TryCreate(server.TrimEnd('/') + route, UriKind.Absolute, out Uri? url) || (url.Scheme != "http" && url.Scheme != "https"))
-            {
-                throw new InstepException(Failure.Unreachable, $"The server's URL is \"{server}\": it must look like http://127.0.0.1:7420.");
-            }
             using var abort = new CancellationTokenSource();
-            Task<HttpAnswer> call = platform.Post(url.AbsoluteUri, string.IsNullOrWhiteSpace(token) ? null : token!.Trim(), json, abort.Token);
+            Task<HttpAnswer> call = platform.Post(UrlOf(server, route), string.IsNullOrWhiteSpace(token) ? null : token!.Trim(), json, abort.Token);
             try
             {
                 await platform.Tasks.Until(() => call.IsCompleted, Scheduler.Now + limit, cancel);
@@ -100,6 +96,11 @@ namespace Instep
             }
             return null;
         }
+
+        public static string UrlOf(string server, string route) =>
+            Uri.TryCreate(server.TrimEnd('/') + route, UriKind.Absolute, out Uri? url) && url.Scheme is "http" or "https"
+                ? url.AbsoluteUri
+                : throw new InstepException(Failure.Unreachable, $"The server's URL is \"{server}\": it must look like http://127.0.0.1:7420.");
 
         /// <exception cref="InstepException">The answer is a refusal.</exception>
         public static string BodyOf(HttpAnswer answer) => answer.Status == 200 ? answer.Body : throw Problem(answer.Status, answer.Body ?? "");

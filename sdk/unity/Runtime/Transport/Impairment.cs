@@ -16,6 +16,9 @@ namespace Instep
         public float LossPercent;
         /// <summary>Nothing passes, and the client looks for no other way.</summary>
         public bool Cut;
+
+        /// <summary>Takes the values of another.</summary>
+        public void CopyFrom(Impairment other) => (RttMs, JitterMs, LossPercent, Cut) = (other.RttMs, other.JitterMs, other.LossPercent, other.Cut);
     }
 
     /// <summary>Holds back and loses the packets of one direction.</summary>

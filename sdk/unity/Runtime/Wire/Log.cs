@@ -43,7 +43,7 @@ namespace Instep
     /// <summary>Decodes a match's log and holds a window of its ticks. After an exception it is of no more use.</summary>
     internal sealed class Log
     {
-        const int MaxReach = 2048; // how far a lane may run beyond the final tick
+        public const int MaxReach = 2048; // how far a lane may run beyond the final tick
 
         readonly Lane[] lanes;
         readonly Deque<Row> rows;

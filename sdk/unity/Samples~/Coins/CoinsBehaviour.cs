@@ -3,12 +3,16 @@ using UnityEngine;
 
 namespace CoinsSample
 {
-    /// <summary>Add this to an empty object in a new scene, run <c>instep serve</c>, and press Play. Arrows run, Space dashes, C drops a coin.</summary>
+    /// <summary>
+    /// Add this to an empty object in a new scene. Tick Play Offline or run <c>instep serve</c>, and press Play.
+    /// The arrows run, Space dashes and C drops a coin.
+    /// </summary>
     public sealed class CoinsBehaviour : MatchBehaviour<FrameClient<Coins, Controls>, Controls>
     {
         public Mode Mode = Mode.Rollback;
 
-        readonly Transform[] runners = new Transform[Coins.Seats], coins = new Transform[Coins.MaxCoins];
+        // Neither holds anything that must outlive a reload of scripts.
+        readonly Sketch sketch = new Sketch();
         readonly Slice<Vec2> drops = new Slice<Vec2>();
 
         protected override GameInfo Game => Coins.Info;
@@ -33,12 +37,13 @@ namespace CoinsSample
 
         protected override void Draw(FrameClient<Coins, Controls> client)
         {
-            if (!(client.From is Coins from && client.To is Coins to)) return;
-            for (int seat = 0; seat < runners.Length; seat++)
+            if (!(client.View is Coins view)) return; // still loading
+            foreach (Vec2 coin in view.Loose) sketch.Box(coin, new Vec2(Fixed.Half, Fixed.Half), Color.yellow);
+            for (int seat = 0; seat < Coins.Seats; seat++)
             {
-                Show(runners[seat], from.Runners[seat].Playing, from.Runners[seat].Pos.Lerp(to.Runners[seat].Pos, Fixed.FromDouble(client.Fraction)));
+                if (view.Runners[seat].Playing) sketch.Box(view.Runners[seat].Pos, new Vec2(1, 1), seat == client.Seat ? Color.green : Color.white);
             }
-            for (int i = 0; i < coins.Length; i++) Show(coins[i], i < from.Loose.Count, i < from.Loose.Count ? from.Loose[i] : default);
+            sketch.Show();
             while (client.TryGetEvent(out MatchEvent e))
             {
                 if (e.Phase == Phase.Confirmed) Debug.Log($"Seat {e.Event.Subject} has {e.Event.Value} coins.");
@@ -51,17 +56,17 @@ namespace CoinsSample
             base.OnOver(outcome, error);
         }
 
-        void Awake()
+        protected override void OnDisable()
         {
-            for (int i = 0; i < runners.Length; i++) runners[i] = GameObject.CreatePrimitive(PrimitiveType.Cube).transform;
-            for (int i = 0; i < coins.Length; i++) coins[i] = GameObject.CreatePrimitive(PrimitiveType.Sphere).transform;
-            Camera.main.transform.position = new Vector3(0, 0, -16);
+            base.OnDisable();
+            sketch.Dispose();
         }
 
-        static void Show(Transform body, bool shown, Vec2 at)
+        void Awake()
         {
-            body.gameObject.SetActive(shown);
-            body.position = new Vector3((float)at.X, (float)at.Y, 0);
+            Camera.main.orthographic = true;
+            Camera.main.orthographicSize = Coins.Reach + 1;
+            Camera.main.transform.position = new Vector3(0, 0, -10);
         }
     }
 }
