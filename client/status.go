@@ -34,7 +34,14 @@ type Status struct {
 	PausedBy instep.Seat
 	Disputed bool     // a relay's players differ, and none has a majority
 	Outcome  *Outcome // nil until the server has told it
+
+	// WaitingFor holds the seats that keep the match from going on: those of a roster that
+	// are not ready, or in Lockstep those whose input is over a quarter of a second late.
+	WaitingFor SeatSet
 }
+
+// A SeatSet is a set of seats, with the methods Has, Len and All. Two may be compared with ==.
+type SeatSet = match.SeatSet
 
 // An Outcome is how a match ended. Its Ending is "finished", "disputed", "aborted"
 // or "abandoned". Tick is the last, Result is what Step gave to End, and Reason
@@ -70,7 +77,7 @@ type Stats struct {
 // Status returns what the client is doing.
 func (c *Client[S, I]) Status() Status {
 	s := c.session.Status()
-	return Status{Stage(s.Stage), s.Behind, s.Silence, s.Paused, s.PausedBy, s.Disputed, s.Outcome}
+	return Status{Stage(s.Stage), s.Behind, s.Silence, s.Paused, s.PausedBy, s.Disputed, s.Outcome, s.WaitingFor}
 }
 
 // Stats returns the client's measures.

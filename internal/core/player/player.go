@@ -116,13 +116,14 @@ type Player struct {
 	chat     chat
 	pause    pause
 
-	restored *savedState // from the disk, until the first state
-	epoch    uint32      // of the server, when it gave the state
-	welcomed bool        // on the present connection
-	started  bool        // the present connection has given a state to go on from
-	ready    bool
-	caughtUp bool // it has been near the match's time, and so may send inputs
-	disputed bool
+	restored   *savedState // from the disk, until the first state
+	epoch      uint32      // of the server, when it gave the state
+	welcomed   bool        // on the present connection
+	started    bool        // the present connection has given a state to go on from
+	ready      bool
+	caughtUp   bool // it has been near the match's time, and so may send inputs
+	disputed   bool
+	waitingFor match.SeatSet
 
 	outcome   *match.Outcome
 	outcomeAt time.Duration

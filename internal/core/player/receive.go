@@ -116,6 +116,8 @@ func (p *Player) handle(m wire.Message) error {
 		p.disputed = m.Tick != 0
 	case *wire.Pause:
 		p.pause.current = *m
+	case *wire.Waiting:
+		p.waitingFor = m.Seats
 	case *wire.Chat:
 		p.chat.take(m)
 	case *wire.Over:
@@ -159,6 +161,7 @@ func (p *Player) takeWelcome(m *wire.Welcome) {
 	p.welcomed, p.pacer.placed = true, false
 	p.match.set(m)
 	p.pause.restart()
+	p.waitingFor = match.SeatSet{}
 	p.inputs.restart()
 	p.chat.restart(m.Said)
 	p.audit.restart()

@@ -35,6 +35,8 @@ type Status struct {
 	PausedBy instep.Seat
 	Disputed bool
 	Outcome  *match.Outcome // nil until the server has told it
+
+	WaitingFor match.SeatSet
 }
 
 // Stats are a player's measures of its link and its work.
@@ -96,6 +98,9 @@ func (p *Player) Status() Status {
 		s.Stage = Waiting
 	default:
 		s.Stage = Playing
+	}
+	if s.Stage != Over && s.Stage != Reconnecting { // otherwise what the server last said may be out of date
+		s.WaitingFor = p.waitingFor
 	}
 	return s
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/protocol/clock"
+	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
 )
 
@@ -18,7 +19,9 @@ const (
 	maxUnwritten = 500 * time.Millisecond
 
 	timingEvery = 250 * time.Millisecond
-	minPause    = time.Second // the least that a pause costs
+	// noticeableWait is how long Lockstep halts for a seat before clients are told who it is.
+	noticeableWait = 250 * time.Millisecond
+	minPause       = time.Second // the least that a pause costs
 )
 
 // A matchClock is the time that ticks follow. It halts for a pause, for a slow
@@ -33,6 +36,8 @@ type matchClock struct {
 	running bool
 	changed time.Duration // when it last stopped, started or skipped, which a client cannot foresee
 	waited  time.Duration // for the input that halts it now
+
+	waitingFor match.SeatSet // as clients are told
 
 	pauser   *seat
 	pausedAt time.Duration
@@ -73,7 +78,7 @@ func (r *Room) runClock() {
 	if elapsed > outage {
 		elapsed, c.changed = 0, r.now
 	}
-	c.updated = r.now
+	c.updated, c.waitingFor = r.now, match.SeatSet{}
 	if c.running {
 		c.at += elapsed
 	}
@@ -100,11 +105,14 @@ func (r *Room) tryStart() {
 	for i := range r.seats {
 		if s := &r.seats[i]; s.ready && s.conn != nil {
 			ready, slowest = ready+1, max(slowest, s.conn.greeted-s.conn.since)
+		} else if fresh && i < len(r.Spec.Roster) && r.ending.outcome == nil {
+			r.clock.waitingFor = r.clock.waitingFor.With(s.Seat)
 		}
 	}
 	if ready == 0 || fresh && ready < len(r.Spec.Roster) || r.ending.outcome != nil {
 		return
 	}
+	r.clock.waitingFor = match.SeatSet{}
 	r.clock.started = true
 	r.clock.at -= min(slowest*5/4+100*time.Millisecond, 3*time.Second) + 2*r.rate.At(1)
 	if zero := r.now - r.clock.at - r.Phase; r.Phase != 0 {
@@ -134,6 +142,11 @@ func (r *Room) waitForAll(elapsed time.Duration) {
 	c.waited += elapsed
 	if c.waited <= r.Spec.LockstepWait {
 		c.at, c.running = r.rate.At(halt), false
+		for i := 0; c.waited > noticeableWait && i < len(r.seats); i++ {
+			if s := &r.seats[i]; s.awaited() && s.lane.Next == halt {
+				c.waitingFor = c.waitingFor.With(s.Seat)
+			}
+		}
 		return
 	}
 	for i := range r.seats {
@@ -184,4 +197,13 @@ func (r *Room) tellTime(p *connection) {
 	}
 	p.Datagram(t)
 	p.timedAt, p.tightestTick, p.tightest = r.now, 0, 0
+}
+
+// tellWaiting tells a connection which seats the match waits for, if that has changed.
+func (p *connection) tellWaiting(seats match.SeatSet) {
+	delayed := p.audience != nil && p.audience.delay > 0
+	if seats != p.toldWaiting && p.downlink != nil && !delayed && p.Features.Has(wire.FeatureWaiting) {
+		p.toldWaiting, p.Urgent = seats, true
+		p.Tell(&wire.Waiting{Seats: seats})
+	}
 }

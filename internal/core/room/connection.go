@@ -8,6 +8,7 @@ import (
 	"github.com/instep/instep/internal/core/judge"
 	"github.com/instep/instep/internal/core/peer"
 	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/matchlog"
 	"github.com/instep/instep/internal/protocol/wire"
 )
@@ -46,6 +47,7 @@ type connection struct {
 	timedAt      time.Duration
 	tightest     time.Duration // the least time to spare of an input since the last Timing
 	tightestTick instep.Tick
+	toldWaiting  match.SeatSet
 }
 
 // Admit answers a caller whose ticket names this match. Nothing changes hands
@@ -233,6 +235,7 @@ func (r *Room) flushConnection(p *connection) {
 	if p.seat != nil {
 		r.visited = r.now
 	}
+	p.tellWaiting(r.clock.waitingFor)
 	eager := p.downlink != nil && p.downlink.eager() || c.Live.Out.Backlog() > link.MaxPacket
 	retime := p.seat != nil && p.timedAt < r.clock.changed
 	if p.Urgent || retime || c.Due(r.now) || eager && c.Pending(r.now) {

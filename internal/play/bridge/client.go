@@ -172,12 +172,15 @@ func (c *Client) Messages() []byte {
 // Status returns the image of a Status.
 func (c *Client) Status() []byte {
 	out := &c.status.value
-	*out = Status{Seat: instep.NoSeat, TickRate: int32(c.game.Rules.TickRate), Error: out.Error, Code: out.Code}
+	*out = Status{Seat: instep.NoSeat, TickRate: int32(c.game.Rules.TickRate), Error: out.Error, Code: out.Code, WaitingFor: out.WaitingFor[:0]}
 	if s := c.session; s != nil {
 		status, ticket := s.Status(), &c.config.Ticket
 		out.Joined, out.Match, out.Player, out.Mode, out.Seat = true, ticket.Match, ticket.Player, ticket.Mode, ticket.Seat
 		out.Stage, out.Behind, out.Silence = status.Stage, status.Behind, milliseconds(status.Silence)
 		out.Paused, out.PausedBy, out.Disputed, out.Outcome = status.Paused, status.PausedBy, status.Disputed, outcomeOf(status.Outcome)
+		for seat := range status.WaitingFor.All() {
+			out.WaitingFor = append(out.WaitingFor, seat)
+		}
 		out.TickRate = cmp.Or(int32(s.Setup().TickRate), out.TickRate)
 		out.OwnTick, out.OthersTick = s.Shown()
 		_, out.Final = s.Confirmed()

@@ -42,6 +42,8 @@ type Status struct {
 	PausedBy instep.Seat
 	Disputed bool
 	Outcome  Outcome
+
+	WaitingFor []instep.Seat
 }
 
 // An Outcome is how a match ended. Its Ending is empty while that is not known.

@@ -18,7 +18,7 @@ var ErrMalformed = errors.New("malformed message")
 // A Message is a pointer to one of this package's message types.
 type Message interface{ code(c *Coder) }
 
-const numKinds = 42
+const numKinds = 50
 
 // kinds gives each message its first byte.
 var kinds = [numKinds]Message{
@@ -27,6 +27,7 @@ var kinds = [numKinds]Message{
 	16: (*Pause)(nil), 17: (*Chat)(nil),
 	32: (*Welcome)(nil), 33: (*Start)(nil), 34: (*Ask)(nil), 35: (*Repair)(nil), 36: (*Over)(nil),
 	37: (*Close)(nil), 38: (*Timing)(nil), 39: (*Summary)(nil), 40: (*Fragment)(nil), 41: (*Dispute)(nil),
+	49: (*Waiting)(nil),
 }
 
 var kindOf = func() map[reflect.Type]byte {

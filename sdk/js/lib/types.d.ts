@@ -158,6 +158,8 @@ export interface Status {
   silence: number;
   paused: boolean;
   pausedBy: number | null;
+  /** The seats that keep the match from going on: those of a roster that are not ready, or in Lockstep those whose input is late. */
+  waitingFor: number[];
   /** A relay's players differ, and none has a majority. */
   disputed: boolean;
   outcome: Outcome | null;

@@ -17,6 +17,7 @@ namespace Instep.Tests
         {
             yield return ("refusals are typed", () => Refusals(servers.Direct));
             yield return ("ready, chat, pause and a spectator", () => Lobby(servers.Lossy));
+            yield return ("Lockstep names the seat that it waits for", () => Waiting(servers.Direct));
             yield return ("a match outlives its server, and is found at a new address", () => Moving(servers));
             yield return ("a join outlasts a restart, and a client that returns late gets the outcome", () => Returning(servers));
             yield return ("a match is followed to another node of a cluster", () => Cluster(servers));
@@ -84,6 +85,20 @@ namespace Instep.Tests
             Equal(host.Client.Status.Outcome.Result.Length, 1, "the length of the result");
             for (byte i = 0; i < 20; i++) That(guest.Client.TryGetMessage(out Message m) && m.From == 0 && m.Data.Single() == i, "messages come in order");
             That(!guest.Client.TryGetMessage(out _), "and once");
+        }
+
+        static void Waiting(string server)
+        {
+            JoinRequest request = Bot.Request("waiting", 60, Mode.Lockstep);
+            var host = new Bot(Loop.Join(server, Coins.Info, request));
+            var guest = new Bot(Loop.Join(server, Coins.Info, request));
+            Loop.While(() => Loop.Update(host, guest) && !(guest.Tick > 10 && host.Client.Confirmed.Game.Runners[1].Playing));
+            Loop.While(() => host.Update() && !host.Client.Status.WaitingFor.SequenceEqual(new[] { 1 }));
+            long halted = host.Tick;
+            Loop.While(() => Loop.Update(host, guest) && (host.Client.Status.WaitingFor.Count > 0 || host.Tick < halted + 10));
+            Equal(host.Client.Error, null, "error");
+            host.Client.Dispose();
+            guest.Client.Dispose();
         }
 
         static void Moving(Servers servers)

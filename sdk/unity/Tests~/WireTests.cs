@@ -11,7 +11,7 @@ namespace Instep.Tests
         public static readonly (string, Action)[] All =
         {
             ("vectors: hashes and snapshots", Hashes), ("vectors: GCM", Ciphers), ("vectors: handshake and packets", Packets),
-            ("vectors: input stream", Records), ("vectors: fragments", Fragments), ("vectors: log", Logs),
+            ("vectors: input stream", Records), ("vectors: fragments", Fragments), ("vectors: waiting", WaitingSeats), ("vectors: log", Logs),
         };
 
         /// <summary>Gives a reader damaged copies of some bytes. It may refuse them, and in no other way fail.</summary>
@@ -97,6 +97,16 @@ namespace Instep.Tests
         {
             var stream = new InputStream();
             foreach (Vector v in Vector.Read("records")) Bytes(stream.Encode(v.Long(0), v.Bytes(1), v.Long(2) < 0 ? (long?)null : v.Long(2)), v.Bytes(3), v.Place);
+        }
+
+        static void WaitingSeats()
+        {
+            foreach (Vector v in Vector.Read("waiting"))
+            {
+                Equal((Kind)v.Bytes(1)[0], Kind.Waiting, v.Place);
+                int[] seats = new BitReader().Reset(v.Bytes(1).Skip(1).ToArray()).ReadSeats() ?? new int[0];
+                Bytes(seats.Select(seat => (byte)seat).ToArray(), v.Bytes(0), v.Place);
+            }
         }
 
         static void Fragments()

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Globalization;
 using System.Xml.Linq;
 
@@ -38,6 +39,11 @@ namespace Instep
         public bool Disputed;
         /// <summary>Null until the server has told it.</summary>
         public Outcome? Outcome;
+
+        internal int[]? AwaitedSeats;
+
+        /// <summary>The seats that keep the match from going on: those of a roster that are not ready, or in Lockstep those whose input is over a quarter of a second late.</summary>
+        public IReadOnlyList<int> WaitingFor => AwaitedSeats ?? Array.Empty<int>();
     }
 
     /// <summary>Where a client got the state to go on from.</summary>

@@ -9,6 +9,7 @@ namespace Instep
         readonly BitReader reader = new BitReader();
         bool welcomed, disputed;
         int? pausedBy;
+        int[]? waitingFor;
         long outcomeAt;
 
         /// <summary>The latest.</summary>
@@ -147,6 +148,9 @@ namespace Instep
                 case Kind.Pause:
                     pausedBy = reader.ReadFlag() ? (int)reader.ReadVarint(byte.MaxValue) : (int?)null;
                     break;
+                case Kind.Waiting:
+                    waitingFor = reader.ReadSeats();
+                    break;
                 case Kind.Chat:
                     Chat.Read(reader);
                     break;
@@ -163,7 +167,7 @@ namespace Instep
             if (Rate.PerSecond > 0) Stats.Reconnects++;
             if (welcome.Epoch != Welcome.Epoch) Chat.Heard = 0;
             (Welcome, Rate, Length, welcomed, pausedBy) = (welcome, new Rate(welcome.Setup.TickRate), welcome.Length, true, null);
-            pauseEnd = 0;
+            (pauseEnd, waitingFor) = (0, null);
             Inputs.Restart(welcome);
             Chat.Restart(welcome.Said);
             Audit.Restart();

@@ -140,6 +140,7 @@ namespace Instep
         public Status Status => new Status
         {
             Stage = Stage, Behind = Behind, Silence = ToTimeSpan(Math.Max(0, Now - Channel.Heard)), PausedBy = pausedBy, Disputed = disputed, Outcome = Outcome,
+            AwaitedSeats = Stage == Stage.Over || Stage == Stage.Reconnecting ? null : waitingFor,
         };
 
         /// <summary>A tick, or the match's last if that is earlier.</summary>

@@ -10,6 +10,7 @@ namespace Instep
         Resume = 1, Ready, Sums, Offer, Report, Done, Leave, Got,
         Pause = 16, Chat,
         Welcome = 32, Start, Ask, Repair, Over, Close, Timing, Summary, Fragment, Dispute,
+        Waiting = 49,
     }
 
     /// <summary>Additions to version 1 of the protocol. Resume offers them, and Welcome names those that the connection uses.</summary>
@@ -17,8 +18,10 @@ namespace Instep
     internal enum Features : ulong
     {
         None = 0,
+        /// <summary>The server tells which seats the match waits for.</summary>
+        Waiting = 1 << 4,
         /// <summary>All that this client has.</summary>
-        Supported = None,
+        Supported = Waiting,
     }
 
     /// <summary>The types of a message's fields.</summary>
@@ -40,6 +43,15 @@ namespace Instep
         {
             byte[] bytes = Encoding.UTF8.GetBytes(text);
             w.WriteBlob(bytes.AsSpan(0, Math.Min(bytes.Length, Limits.Text)));
+        }
+
+        /// <summary>Reads a count and that many seats. It gives null for none.</summary>
+        public static int[]? ReadSeats(this BitReader r)
+        {
+            long count = r.ReadVarint(Limits.Seats);
+            int[]? seats = count > 0 ? new int[count] : null;
+            for (int i = 0; i < count; i++) seats![i] = (int)r.ReadVarint(Limits.Seats - 1);
+            return seats;
         }
 
         public static GameEvent ReadEvent(this BitReader r) => new GameEvent

@@ -93,3 +93,15 @@ func fragments(s *sheet) {
 		})
 	}
 }
+
+// waiting writes some lists of seats, each with the Waiting message that names them.
+func waiting(s *sheet) {
+	for step := 1; step <= 256; step += 1 + step/3 {
+		var m wire.Waiting
+		var seats []byte
+		for seat := step - 1; seat < 128; seat += step {
+			m.Seats, seats = m.Seats.With(instep.Seat(seat)), append(seats, byte(seat))
+		}
+		s.put("seats", seats, new(wire.Coder).Encode(&m))
+	}
+}

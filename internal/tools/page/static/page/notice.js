@@ -16,13 +16,14 @@ export function notice(text, action = "") {
 
 /** @param {Status} status @param {Screen} screen */
 export function showStatus(status, screen) {
-  const { stage, outcome, error, pausedBy } = status;
+  const { stage, outcome, error, pausedBy, waitingFor } = status;
   /** @param {number} seat */
   const name = (seat) => (screen.scene && screen.drawing.name(seat, screen.scene)) || `seat ${seat}`;
   if (stage === "over" && outcome) notice(outcomeWords(outcome, screen), "Play again");
   else if (error) notice(sentence(error.message), "Join again");
   else if (stage === "catching up") notice(`Catching up: ${status.behind} ticks to go`);
-  else if (stage === "waiting") notice("Waiting for the other players");
+  else if (waitingFor.length > 0) notice(`Waiting for ${waitingFor.map(name).join(", ")}`);
+  else if (stage === "waiting") notice(status.final > 0 ? "Waiting for the result" : "Waiting for the other players");
   else if (stage !== "playing") notice(`${sentence(stage)}…`);
   else if (status.paused) notice(pausedBy === null ? "Paused" : `Paused by ${name(pausedBy)}`);
   else notice("");
