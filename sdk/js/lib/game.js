@@ -47,10 +47,13 @@ export class Game {
     const go = this.#go.open("join", { ...all, url, mode: all.mode || this.mode, options: toBytes(all.options) }, { ...all, storage });
     try {
       await go.call("waitForTicket");
-    } catch (error) {
+    } catch (/** @type {any} */ error) {
       const { outcome } = go.read(this.records.status, "status");
       go.release();
-      throw Object.assign(/** @type {Error} */ (error), { outcome });
+      // A browser does not tell a page that a server has refused its origin.
+      const page = globalThis.location?.origin;
+      if (error.code === "unreachable" && page && page !== new URL(url).origin) error.message += `. If it is running, it may need --origins ${page}`;
+      throw Object.assign(error, { outcome });
     }
     return new Client(this, go, all.keepAlive);
   }
