@@ -142,7 +142,18 @@ func (c *Client[S, I]) SetPaused(paused bool) { c.session.SetPaused(paused) }
 // Send sends a message of up to 1,000 bytes to some seats, or with none to all the
 // others. Messages arrive once and in order, and are no part of the game or its
 // replay. It fails past 5 a second, or 20 at once.
+//
+// An empty slice of seats also means all the others. For a list that may be
+// empty, such as the player's team, use [Client.SendTo].
 func (c *Client[S, I]) Send(data []byte, to ...instep.Seat) error { return c.session.Say(data, to) }
+
+// SendTo is Send to exactly the seats given. With none, nobody gets the message.
+func (c *Client[S, I]) SendTo(data []byte, seats []instep.Seat) error {
+	if len(seats) == 0 {
+		return nil
+	}
+	return c.Send(data, seats...)
+}
 
 // A Message is what another seat has sent.
 type Message struct {

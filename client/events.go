@@ -23,18 +23,24 @@ func (p Phase) String() string { return player.Phase(p).String() }
 
 // An Event is one that Step emitted. One that a rollback moves by a few ticks is
 // the same event, known by its Kind, its Subject and its order.
+//
+// It comes when the picture gets to it. In StateSync that is at once for what the
+// seat causes, and at the tick at which others are drawn for the rest.
 type Event struct {
 	instep.Event
 	Tick  instep.Tick
 	Key   uint64 // the same in each phase
 	Phase Phase
+	// CaughtUp says that the event's tick was passed over and not shown, as after a
+	// rejoin. Count it in a score, but do not play its sound. It is the same in each phase.
+	CaughtUp bool
 }
 
 // Events takes the unread events, of which the newest 16,384 are kept.
 func (c *Client[S, I]) Events() iter.Seq[Event] {
 	return func(yield func(Event) bool) {
 		for {
-			if e, ok := c.session.NextEvent(); !ok || !yield(Event{e.Event, e.Tick, e.Key, Phase(e.Phase)}) {
+			if e, ok := c.session.NextEvent(); !ok || !yield(Event{e.Event, e.Tick, e.Key, Phase(e.Phase), e.CaughtUp}) {
 				return
 			}
 		}

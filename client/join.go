@@ -54,13 +54,16 @@ type Request struct {
 	// implies. The client has no seat. Call Update as for a spectator: its checksums,
 	// snapshots and result then outrank the players' vote.
 	Referee bool
-	// Mode and Options count if this request makes the match. A zero Mode is the
-	// game's; to ask for Rollback whatever that is, set it in the Game.
+	// Mode and Options count if this request makes the match. Rollback is the zero Mode,
+	// which means the game's own unless ModeSet is true. So set ModeSet whenever Mode
+	// comes from a menu or a flag.
 	Mode    instep.Mode
 	Options []byte
 	// SnapshotDir is the Options.SnapshotDir of an earlier run. If the ticket there
 	// fits the request and its match goes on, the player gets its seat back.
 	SnapshotDir string
+	// ModeSet says that Mode is a choice, even if it is Rollback.
+	ModeSet bool
 }
 
 // A Ticket admits its holder to one seat, from any device, so keep it secret. Its
@@ -77,7 +80,7 @@ func Join(ctx context.Context, url string, game instep.AnyGame, req Request) (Ti
 		return Ticket{}, err
 	}
 	join := match.Join{Match: req.Match, Player: req.Player, Spectate: req.Spectate, Referee: req.Referee, DelayMS: req.Delay.Milliseconds(), Options: req.Options}
-	if req.Mode != 0 {
+	if req.Mode != 0 || req.ModeSet {
 		join.Mode = &req.Mode
 	}
 	t, err := session.Join(ctx, url, r, session.Request{Join: join, Token: req.Token, SnapshotDir: req.SnapshotDir})

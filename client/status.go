@@ -72,6 +72,8 @@ type Stats struct {
 	RecoveredFrom string  // where it last got its state: "log", "disk", "server" or "peer"
 	Desyncs       int     // each of which was repaired
 	LastDesync    *Desync // nil until there is one
+
+	OrdersExpired int // dropped because they had waited past their ttl
 }
 
 // Status returns what the client is doing.
@@ -92,5 +94,6 @@ func (c *Client[S, I]) Stats() Stats {
 		Rollbacks: s.Rollbacks, MaxRollback: s.MaxRollback, Stalls: s.Stalls, Stalled: s.Stalled,
 		InputsMissed: s.InputsMissed, BytesSent: s.Sent.Bytes, BytesReceived: s.Received.Bytes, Dropped: s.Dropped,
 		Reconnects: s.Reconnects, RecoveredFrom: string(s.RecoveredFrom), Desyncs: s.Desyncs, LastDesync: last,
+		OrdersExpired: s.OrdersExpired,
 	}
 }

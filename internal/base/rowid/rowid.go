@@ -58,6 +58,16 @@ func (i Issued) Equal(other Issued) bool {
 	return i.Last == other.Last && slices.Equal(i.BySeat, other.BySeat)
 }
 
+// Covers reports whether a table has given out every ID that another has.
+func (i Issued) Covers(other Issued) bool {
+	for seat, n := range other.BySeat {
+		if i.Count(seat) < n {
+			return false
+		}
+	}
+	return i.Last >= other.Last
+}
+
 // Valid reports whether a table can have these counts. Decoders check it.
 func (i Issued) Valid() bool {
 	n := len(i.BySeat)

@@ -30,6 +30,8 @@ type commands struct {
 	plan          *schema.InputPlan
 	queue         ring.Deque[command] // oldest first
 	landed, chain instep.Tick         // the last ticks with orders: that landed, and that was sent
+	sums          sums
+	expired       int // orders that waited past their ttl
 
 	now         time.Duration
 	add         func(field int, value []byte)
@@ -38,6 +40,7 @@ type commands struct {
 
 func (q *commands) init(plan *schema.InputPlan) {
 	q.plan, q.zero, q.draft = plan, plan.New(), plan.New()
+	q.sums.init(plan)
 	q.add = func(field int, value []byte) {
 		if q.queue.Len() <= maxCommands {
 			c := q.queue.Push()
@@ -50,6 +53,7 @@ func (q *commands) init(plan *schema.InputPlan) {
 func (q *commands) take(now time.Duration, sample unsafe.Pointer) bool {
 	before := q.queue.Len()
 	q.now = now
+	q.sums.add(sample)
 	q.plan.Acts(sample, q.add)
 	if q.queue.Len() > maxCommands {
 		q.queue.Keep(before)
@@ -59,18 +63,25 @@ func (q *commands) take(now time.Duration, sample unsafe.Pointer) bool {
 }
 
 // fill makes an input from what a sample holds down and, if it may, from the
-// waiting commands that fit. Presses born before stale are dropped.
+// waiting commands that fit. Presses born before stale are dropped, and so are
+// orders past their ttl.
 func (q *commands) fill(sent *sentInput, sample unsafe.Pointer, may bool, stale time.Duration) (record wire.Input, carries bool) {
 	if sample == nil {
 		sample = q.zero
 	}
 	q.plan.Hold(q.draft, sample)
+	if may {
+		q.sums.fill(sent.tick, q.draft)
+	}
 	record = wire.Input{Tick: sent.tick, After: q.chain}
 	for i, full := 0, false; may && i < q.queue.Len(); i++ {
 		switch c := q.queue.At(i); {
 		case c.done || c.tick != 0 || c.order && full:
 		case !c.order && c.born < stale:
 			c.done = true
+		case q.plan.TTL(c.field) > 0 && q.now-c.born > q.plan.TTL(c.field):
+			c.done = true
+			q.expired++
 		case q.plan.Put(q.draft, c.field, c.value):
 			c.tick, carries = sent.tick, true
 			if c.order {
@@ -89,6 +100,7 @@ func (q *commands) fill(sent *sentInput, sample unsafe.Pointer, may bool, stale 
 // server refuses all orders that follow missing ones, so those wait again too.
 // A press of an earlier tick whose fate was never told is dropped: it must not land twice.
 func (q *commands) settle(tick instep.Tick, landed bool) {
+	q.sums.settle(tick, landed)
 	broken := false
 	for i := range q.queue.Len() {
 		switch c := q.queue.At(i); {
@@ -115,6 +127,7 @@ func (q *commands) settle(tick instep.Tick, landed bool) {
 // final, since a server that crashes before then will ask for them again.
 func (q *commands) restart(next, chain instep.Tick) {
 	q.landed, q.chain = chain, chain
+	q.sums.restart(next)
 	for i := range q.queue.Len() {
 		if c := q.queue.At(i); c.order && c.tick > chain || !c.order && c.tick >= next {
 			c.tick = 0

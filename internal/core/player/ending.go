@@ -39,6 +39,7 @@ func (p *Player) watchEnding() {
 }
 
 func (p *Player) finish() {
+	p.events.release(math.MaxInt64)
 	p.events.cancel(math.MaxInt64)
 	p.fail(ErrMatchOver)
 	p.channel.sayGoodbye(p.now)

@@ -82,6 +82,7 @@ func (in *inputs) take(now time.Duration, sample unsafe.Pointer) bool {
 // whether any has a command.
 func (in *inputs) issue(out *link.Tape, sample unsafe.Pointer, t inputTime) (urgent bool) {
 	rate := in.match.rate
+	in.commands.now = t.now
 	last := in.match.within(rate.Floor(t.clock) + 1)
 	if in.match.Mode != instep.Lockstep {
 		in.next = max(in.next, min(rate.Floor(t.match-tooLate), last))

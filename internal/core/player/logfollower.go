@@ -12,6 +12,7 @@ import (
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/matchlog"
 	"github.com/instep/instep/internal/protocol/wire"
+	"github.com/instep/instep/internal/state/owned"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/state/snapshot"
@@ -229,6 +230,7 @@ func (f *logFollower) run(fr frame) instant {
 		if f.match.predicts() {
 			target += f.match.rate.Ceil(f.match.MaxPrediction)
 		}
+		f.events.pass(f.match.rate, f.picture.shown.own, fr.want.own)
 		f.reconcile()
 		f.advance(fr, f.match.within(min(target, f.match.rate.Floor(fr.want.own)+1)))
 		if f.done == nil {
@@ -308,8 +310,17 @@ func (f *logFollower) checkEnd(now time.Duration) {
 	}
 }
 
-func (f *logFollower) draw(dst *schema.State, at instant) bool {
-	return f.picture.blend(dst, f.line, at.own)
+func (f *logFollower) draw(dst *schema.State, at instant, _ bool) ([]owned.Crossing, bool) {
+	return nil, f.picture.blend(dst, f.line, at.own)
+}
+
+func (f *logFollower) certain() instep.Tick { return f.line.Final() }
+
+func (f *logFollower) certainState(tick instep.Tick) *schema.State {
+	if m := f.final(tick); m != nil {
+		return m.State
+	}
+	return nil
 }
 
 func (f *logFollower) confirmed() (*schema.State, instep.Tick) {

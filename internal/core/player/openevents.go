@@ -64,19 +64,30 @@ func (o *openEvents) newBatch(tick instep.Tick) *eventBatch {
 	return b
 }
 
-// take removes the oldest event that could be e, moved by at most drift, and returns its key.
-func (o *openEvents) take(tick instep.Tick, e *instep.Event, drift instep.Tick, orphan bool) (key uint64, ok bool) {
+// A search says which open events may be taken.
+type search struct {
+	from, to instep.Tick
+	orphan   bool
+	equal    bool // all of the event must be the same, and not only its name
+}
+
+// take removes and returns the oldest event that could be e. Its Key is 0 if there is none.
+func (o *openEvents) take(e *instep.Event, s search) Event {
 	for _, b := range o.batches {
-		if b.orphan != orphan || max(b.tick-tick, tick-b.tick) > drift {
+		if b.orphan != s.orphan || b.tick < s.from || b.tick > s.to {
 			continue
 		}
-		if i := b.find(nameOf(e)); i < len(b.events) {
+		i := b.find(nameOf(e))
+		if s.equal {
+			i = b.findEqual(e, i)
+		}
+		if i < len(b.events) {
 			b.events[i].taken = true
 			o.count--
-			return b.events[i].Key, true
+			return b.events[i].Event
 		}
 	}
-	return 0, false
+	return Event{}
 }
 
 // empty reports whether all its events are taken.
@@ -113,6 +124,21 @@ func (b *eventBatch) find(name eventName) int {
 	}
 	b.heads[name] = i
 	return i
+}
+
+// findEqual goes on from the first event of e's name to one that equals e. It looks
+// at only a few, so that the time stays linear when thousands share a name.
+func (b *eventBatch) findEqual(e *instep.Event, i int) int {
+	for steps := 0; i < len(b.events) && steps < 4*smallBatch; steps++ {
+		if open := &b.events[i]; !open.taken && open.Event.Event == *e {
+			return i
+		} else if len(b.heads) > 0 {
+			i = open.next
+		} else {
+			i++
+		}
+	}
+	return len(b.events)
 }
 
 func (b *eventBatch) index() {

@@ -183,8 +183,13 @@ func (p *Player) play(input unsafe.Pointer) (err error) {
 		quiet: p.started && p.channel.conn.Quiet(p.now), shown: p.picture.shown,
 	})
 	p.issue(input)
+	p.events.old = p.match.rate.Floor(p.pacer.playout.At - eventLife)
+	if p.timed() && p.outcome == nil { // while a long log comes in, the playout is behind too
+		p.events.old = max(p.events.old, p.match.rate.Floor(p.pacer.matchTime(p.now)-p.pacer.buffer-time.Second))
+	}
 	frame := frame{now: p.now, elapsed: elapsed, want: want, live: p.started}
 	p.picture.show(p.follower, frame, p.follower.run(frame), p.pause.current.On)
+	p.events.release(p.match.rate.Floor(p.picture.shown.others))
 	return nil
 }
 

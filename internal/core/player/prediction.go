@@ -6,6 +6,7 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/timeline"
 	"github.com/instep/instep/internal/protocol/wire"
+	"github.com/instep/instep/internal/state/identity"
 	"github.com/instep/instep/internal/state/owned"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
@@ -19,10 +20,12 @@ type prediction struct {
 	inputs *inputs
 	events *events
 
-	line    *timeline.Timeline
-	part    *owned.Part
-	running bool
-	checked instep.Tick // the last view that it was compared with
+	line      *timeline.Timeline
+	part      *owned.Part
+	causes    causes
+	running   bool
+	entangled instep.Tick // the last at which an own event needed what is not the seat's
+	checked   instep.Tick // the last view that it was compared with
 
 	presence []instep.Presence
 	seated   instep.Tick // when the seat joined; 0 while it is empty
@@ -31,11 +34,13 @@ type prediction struct {
 	rollbacks   rollbacks
 }
 
-func newPrediction(r *rules.Rules, m *matchInfo, in *inputs, ev *events) prediction {
+func newPrediction(r *rules.Rules, m *matchInfo, in *inputs, ev *events, matcher *identity.Matcher) prediction {
+	part := owned.New(matcher, uint8(m.Seat))
 	seats := m.Setup.Seats
 	return prediction{
 		plan: r.State, match: m, inputs: in, events: ev,
-		line: timeline.New(r, seats, int(m.rate)), part: owned.New(r.State, uint8(m.Seat)),
+		line: timeline.New(r, seats, int(m.rate)), part: part,
+		causes:   causes{plan: r.State, part: part, seat: m.Seat},
 		presence: make([]instep.Presence, seats),
 	}
 }
@@ -93,7 +98,11 @@ func (p *prediction) advance(want time.Duration, edge instep.Tick) {
 	rate := p.match.rate
 	target := p.match.within(min(rate.Floor(want)+1, edge+rate.Ceil(p.match.MaxPrediction)))
 	for p.line.Head() < target && p.line.Step(p) {
-		p.events.predict(p.line.Head(), p.line.At(p.line.Head()).Events, p.drift(edge))
+		own, entangled := p.causes.ownEvents(p.line, p.line.Head())
+		if entangled {
+			p.entangled = p.line.Head()
+		}
+		p.events.predict(p.line.Head(), own, p.drift(edge))
 	}
 }
 
@@ -107,27 +116,36 @@ func (p *prediction) check(tick instep.Tick, truth *schema.State) (restarted boo
 	known := p.running && guess != nil
 	right := known && p.part.Same(guess.State, truth)
 	p.checked = tick
-	if right && tick < head {
-		if p.part.Graft(p.line.At(head).State, guess.State, truth) {
-			for t := tick + 1; t < head; t++ {
-				p.part.Graft(p.line.At(t).State, guess.State, truth)
-			}
-			p.plan.Copy(guess.State, truth)
-		}
-	} else if right {
+	p.part.Rebased()
+	switch {
+	case right && tick == head:
 		p.plan.Copy(guess.State, truth)
 		guess.Ended = false
-	} else {
-		if known {
+	// A graft could bring back the other side of an entangled event, which would then happen twice.
+	case right && p.entangled <= tick && p.graft(tick, truth):
+	default:
+		if known && !right {
 			p.corrections++
 			p.rollbacks.add(int(head - tick))
 		}
 		p.line.Reset(tick, truth)
 		p.events.rewind(tick)
-		p.running = true
+		p.running, p.entangled, restarted = true, 0, true
 	}
 	for p.line.Final() < tick {
 		p.line.Confirm()
 	}
-	return !right
+	return restarted
+}
+
+// graft puts a view under the two newest states, between which the picture is drawn.
+func (p *prediction) graft(tick instep.Tick, truth *schema.State) bool {
+	guess, head := p.line.At(tick).State, p.line.Head()
+	for t := head; t > max(tick, head-2); t-- {
+		if !p.part.Graft(p.line.At(t).State, guess, truth, int64(t-tick)) {
+			return false
+		}
+	}
+	p.plan.Copy(guess, truth)
+	return true
 }

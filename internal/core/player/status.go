@@ -52,6 +52,7 @@ type Stats struct {
 	Stalled                              time.Duration
 
 	InputsMissed, Reconnects int
+	OrdersExpired            int // by their ttl
 	Dropped                  int // packets and deltas that were no good
 	Sent, Received           link.Traffic
 	MaxPacket                int
@@ -64,7 +65,7 @@ type Stats struct {
 
 // Stats returns the player's measures.
 func (p *Player) Stats() Stats {
-	s := Stats{InputsMissed: p.inputs.missed, Reconnects: p.reconnects, RecoveredFrom: p.recoveredFrom}
+	s := Stats{InputsMissed: p.inputs.missed, OrdersExpired: p.inputs.commands.expired, Reconnects: p.reconnects, RecoveredFrom: p.recoveredFrom}
 	p.channel.addStats(&s)
 	p.pacer.addStats(&s)
 	p.picture.addStats(&s)

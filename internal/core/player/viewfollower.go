@@ -9,6 +9,7 @@ import (
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
 	"github.com/instep/instep/internal/state/delta"
+	"github.com/instep/instep/internal/state/owned"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/state/snapshot"
 	"github.com/instep/instep/internal/state/view"
@@ -40,15 +41,16 @@ type viewFollower struct {
 	prediction prediction
 	verified   instep.Tick // the newest view that has all the own inputs up to its tick
 
-	others *schema.State // scratch for a picture
-	past   [3]view.Sample
+	others  *schema.State // scratch for a picture
+	track   *view.Track
+	samples []view.Sample
 }
 
 func newViewFollower(parts followerParts, onView func(instep.Tick, *schema.State)) *viewFollower {
 	plan := parts.rules.State
 	return &viewFollower{
-		followerParts: parts, onView: onView, codec: delta.New(plan), others: plan.New(),
-		prediction: newPrediction(parts.rules, parts.match, parts.inputs, parts.events),
+		followerParts: parts, onView: onView, codec: delta.New(plan), others: plan.New(), track: parts.picture.blender().NewTrack(),
+		prediction: newPrediction(parts.rules, parts.match, parts.inputs, parts.events, parts.picture.blender().Matcher()),
 	}
 }
 
@@ -202,7 +204,7 @@ func (f *viewFollower) takeSummary(summary *wire.Summary) {
 		}
 	}
 	f.prediction.takePresence(summary)
-	f.events.confirm(summary.Tick, summary.Events, f.prediction.drift(f.edge()))
+	f.events.confirmAhead(summary.Tick, summary.Events, f.prediction.drift(f.edge()))
 }
 
 func (f *viewFollower) run(fr frame) instant {
@@ -215,6 +217,7 @@ func (f *viewFollower) run(fr frame) instant {
 	if line := f.prediction.line; f.predict(fr) {
 		shown.own = max(min(fr.want.own, rate.At(line.Head())), rate.At(line.First()))
 	}
+	f.events.pass(rate, f.picture.shown.others, others)
 	f.trim(fr.now)
 	return shown
 }
@@ -252,39 +255,39 @@ func (f *viewFollower) trim(now time.Duration) {
 	}
 }
 
-func (f *viewFollower) draw(dst *schema.State, at instant) bool {
-	if !f.prediction.running {
-		return f.interpolate(dst, at)
+func (f *viewFollower) draw(dst *schema.State, at instant, again bool) (crossings []owned.Crossing, ok bool) {
+	p, rate := &f.prediction, f.match.rate
+	if !p.running {
+		return nil, f.interpolate(dst, at)
 	}
-	if !f.interpolate(f.others, at) || !f.picture.blend(dst, f.prediction.line, at.own) {
-		return false
+	if !f.interpolate(f.others, at) || !f.picture.blend(dst, p.line, at.own) {
+		return nil, false
 	}
-	f.prediction.part.Compose(dst, f.others, dst)
-	return true
+	views := owned.Views{Picture: f.others, Tick: int64(rate.Floor(at.others)), Ahead: int64(rate.Floor(at.own)), Base: f.view(p.checked)}
+	if again {
+		p.part.Recompose(dst, views)
+		return nil, true
+	}
+	return p.part.Compose(dst, views), true
 }
 
 // interpolate draws the views at a time: between two, or dead-reckoned past the newest.
 func (f *viewFollower) interpolate(dst *schema.State, at instant) bool {
-	tick, i := f.match.rate.Ticks(at.others), f.views.Len()-1
-	for i >= 0 && float64(f.views.At(i).Tick) > tick {
-		i--
+	f.samples = f.samples[:0]
+	for i := range f.views.Len() {
+		f.samples = append(f.samples, *f.views.At(i))
 	}
-	if i < 0 {
-		return false
-	}
-	from := f.views.At(i)
-	if i < f.views.Len()-1 {
-		to := f.views.At(i + 1)
-		f.picture.blender().Blend(dst, from.State, to.State, (tick-float64(from.Tick))/float64(to.Tick-from.Tick))
-		return true
-	}
-	past := f.past[:0]
-	for j := max(0, i-2); j <= i; j++ {
-		past = append(past, *f.views.At(j))
-	}
-	f.picture.blender().Reckon(dst, past, tick-float64(from.Tick))
-	return true
+	return f.track.Draw(dst, f.samples, f.match.rate.Ticks(at.others))
 }
+
+func (f *viewFollower) certain() instep.Tick {
+	if f.prediction.running {
+		return f.prediction.checked
+	}
+	return f.edge()
+}
+
+func (f *viewFollower) certainState(tick instep.Tick) *schema.State { return f.view(tick) }
 
 func (f *viewFollower) confirmed() (*schema.State, instep.Tick) { return f.newest().State, f.edge() }
 

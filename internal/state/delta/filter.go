@@ -12,10 +12,10 @@ const noSeat = 255
 
 // Filter turns a copy of the state into what seat to may be sent. It blanks
 // secret fields and every Rand, and rounds the precision fields that the seat
-// does not own. Const fields are not rounded, since they are sent only once.
+// does not predict. Const fields are not rounded, since they are sent only once.
 // The view must come from Plan.Copy, so that its other fields share no memory.
 func (c *Codec) Filter(view *schema.State, to uint8) {
-	c.root.filter(span{view.Ptr, 1}, to, false)
+	c.root.filter(span{view.Ptr, 1}, to, noSeat)
 	if c.hiddenConst {
 		c.plan.ShareConst(view, c.blankedConst(view))
 	}
@@ -35,20 +35,20 @@ func (c *Codec) blankedConst(view *schema.State) *schema.State {
 	return c.blanked
 }
 
-// filter filters rows, a field at a time. around says whether the seat owns
-// the struct that holds them.
-func (s *shape) filter(rows span, to uint8, around bool) {
+// filter filters rows, a field at a time. around is the owner of the struct
+// that holds them.
+func (s *shape) filter(rows span, to uint8, around uint8) {
 	at := func(i int) unsafe.Pointer { return unsafe.Add(rows.first, uintptr(i)*s.size) }
-	owns := func(row unsafe.Pointer, owner int) bool {
+	ownerOf := func(row unsafe.Pointer, owner int) uint8 {
 		if owner == inherited {
 			return around
 		}
-		return *(*uint8)(unsafe.Add(row, owner)) == to && to != noSeat
+		return *(*uint8)(unsafe.Add(row, owner))
 	}
 	for _, r := range s.rounded {
 		for i := range rows.len {
-			if row := at(i); !owns(row, r.owner) {
-				r.round(row)
+			if owner := ownerOf(at(i), r.owner); to == noSeat || owner != to && (owner != noSeat || !r.predicted) {
+				r.round(at(i))
 			}
 		}
 	}
@@ -58,8 +58,8 @@ func (s *shape) filter(rows span, to uint8, around bool) {
 			continue
 		}
 		for i := range rows.len {
-			own := owns(at(i), l.owner)
-			eachSpan(l.node, unsafe.Add(at(i), l.offset), func(elems span) { l.elem.filter(elems, to, own) })
+			owner := ownerOf(at(i), l.owner)
+			eachSpan(l.node, unsafe.Add(at(i), l.offset), func(elems span) { l.elem.filter(elems, to, owner) })
 		}
 	}
 	for _, b := range s.blanks { // last, as an owner field may be among them

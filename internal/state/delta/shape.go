@@ -61,7 +61,8 @@ type list struct {
 
 type rounded struct {
 	column
-	owner int
+	owner     int
+	predicted bool // by every seat, unless one owns it
 }
 
 // hidden reports whether a field never leaves the server. A Rand would give
@@ -87,7 +88,7 @@ func (s *shape) add(p place) {
 		col := newColumn(p)
 		s.columns = append(s.columns, col)
 		if col.grid > 0 {
-			s.rounded = append(s.rounded, rounded{col, p.owner})
+			s.rounded = append(s.rounded, rounded{col, p.owner, n.Predict})
 		}
 	case n.Kind.HasFields():
 		if n.OwnerField != nil {

@@ -3,13 +3,14 @@
 //
 // The innermost owner wins, and a struct owned by NoSeat is nobody's. A struct
 // that is all zero and not a row is an unused slot, although its owner reads as
-// seat 0.
+// seat 0. What nobody owns under the tag predict counts as the seat's.
 package owned
 
 import (
 	"reflect"
 	"unsafe"
 
+	"github.com/instep/instep/internal/state/identity"
 	"github.com/instep/instep/internal/state/schema"
 )
 
@@ -19,21 +20,25 @@ const noSeat = 255
 // A Part is one seat's part of a type of state. It holds scratch memory, so it
 // belongs to one goroutine.
 type Part struct {
-	plan *schema.Plan
-	seat uint8
-	root *node
+	plan    *schema.Plan
+	matcher *identity.Matcher
+	seat    uint8
+	root    *node
 
 	// Of the merge in progress.
-	dst        *schema.State
-	renumbered bool
+	dst              *schema.State
+	gap              identity.Gap
+	grafting, failed bool
+
+	crossing crossings
 }
 
 // New returns the part that a seat owns. NoSeat, a spectator, owns nothing.
-func New(p *schema.Plan, seat uint8) *Part {
-	return &Part{plan: p, seat: seat, root: compile(p.Root)}
+func New(m *identity.Matcher, seat uint8) *Part {
+	return &Part{plan: m.Plan(), matcher: m, seat: seat, root: compile(m, m.Plan().Root)}
 }
 
-// Any reports whether the type has an owner tag at all.
+// Any reports whether the type has an owner or predict tag at all.
 func (o *Part) Any() bool { return o.root.owners }
 
 // A node is a schema.Node with what this package works out about it.
@@ -41,21 +46,25 @@ type node struct {
 	*schema.Node
 	fields []*node // without const ones, which are the same in every state
 	elem   *node
-	owners bool           // it has an owner field, at any depth
-	nested bool           // it has one besides its own
+	kind   *identity.Kind // if it is an element, or has an owner field
+	owners bool           // it says whose it is, or something within it does
+	nested bool           // something within it does
 	plain  bool           // Same may compare it whole: no inner owner, secret, Rand or Table
 	zero   unsafe.Pointer // a zero value, if it has an owner field
 
-	// Scratch for a slice or Table. Types do not recurse, so a node is never
-	// entered again while these are in use.
+	// Scratch for a list. Types do not recurse, so a node is never entered again
+	// while these are in use.
 	lists  [3][]row
 	merged []source
+	counts []uint32
+	spare  unsafe.Pointer
 }
 
-func compile(from *schema.Node) *node {
+func compile(m *identity.Matcher, from *schema.Node) *node {
 	n := &node{Node: from, plain: !from.Secret && from.Kind != schema.Rand && from.Kind != schema.Table}
-	adopt := func(from *schema.Node) *node {
-		child := compile(from)
+	adopt := func(inner *schema.Node) *node {
+		child := compile(m, inner)
+		child.owners = child.owners || inner.Predict && !from.Predict
 		n.nested = n.nested || child.owners
 		n.plain = n.plain && child.plain && !child.owners
 		return child
@@ -69,13 +78,16 @@ func compile(from *schema.Node) *node {
 	}
 	if from.Elem != nil {
 		n.elem = adopt(from.Elem)
+		n.elem.kind = m.Of(from.Elem)
 	}
 	n.owners = n.nested
 	if from.OwnerField != nil {
-		n.owners, n.zero = true, reflect.New(from.Type).UnsafePointer()
+		n.owners, n.zero, n.kind = true, n.newValue(), m.Of(from)
 	}
 	return n
 }
+
+func (n *node) newValue() unsafe.Pointer { return reflect.New(n.Type).UnsafePointer() }
 
 // A side says whose a value is.
 type side uint8
@@ -97,8 +109,10 @@ func (n *node) ownerOf(p unsafe.Pointer) uint8 {
 // sideOf returns whose the value at p is, given whose the one around it is.
 func (o *Part) sideOf(n *node, p unsafe.Pointer, around side) side {
 	switch owner := n.ownerOf(p); {
-	case n.OwnerField == nil:
+	case n.OwnerField == nil && around != nobodys:
 		return around
+	case owner == noSeat && n.Predict && o.seat != noSeat:
+		return ours
 	case owner == noSeat:
 		return nobodys
 	case owner == o.seat:
@@ -113,12 +127,16 @@ func (n *node) unused(p unsafe.Pointer) bool {
 }
 
 // holds reports whether there is anything of ours within a value that is not.
-func (o *Part) holds(n *node, p unsafe.Pointer) bool {
+func (o *Part) holds(n *node, p unsafe.Pointer, whose side) bool {
 	if !n.nested {
 		return false
 	}
 	within := func(n *node, p unsafe.Pointer, isRow bool) bool {
-		return o.sideOf(n, p, theirs) == ours && (isRow || !n.unused(p)) || o.holds(n, p)
+		inner := o.sideOf(n, p, whose)
+		if inner == ours {
+			return isRow || !n.unused(p)
+		}
+		return o.holds(n, p, inner)
 	}
 	switch n.Kind {
 	case schema.Struct:
@@ -144,13 +162,20 @@ func (o *Part) holds(n *node, p unsafe.Pointer) bool {
 	return false
 }
 
-// A row is an element of a slice or a Table.
+// A row is an element of a list.
 type row struct {
 	at    unsafe.Pointer
-	id    uint32 // 0 in a slice
+	id    uint32 // in a Table
+	index int
 	side  side
 	holds bool // it is ours, or something within it is
-	used  bool // a merge has placed it
+
+	// For a merge.
+	twin         *row           // the same thing in the other state
+	guess        unsafe.Pointer // and in the guess, for a row of truth
+	kept, placed bool           // a row of dst: it goes into the result, and has
+	name         uint64         // see source
+	quiet        bool
 }
 
 // list fills one of n's lists with the rows at p, or with none if p is nil.
@@ -158,7 +183,8 @@ func (o *Part) list(n *node, which int, p unsafe.Pointer, around side) []row {
 	rows, elem := n.lists[which][:0], n.elem
 	add := func(id uint32, at unsafe.Pointer) {
 		s := o.sideOf(elem, at, around)
-		rows = append(rows, row{at: at, id: id, side: s, holds: s == ours || elem.nested && o.holds(elem, at)})
+		holds := s == ours && (n.Kind != schema.Array || !elem.unused(at)) || s != ours && o.holds(elem, at, s)
+		rows = append(rows, row{at: at, id: id, index: len(rows), side: s, holds: holds})
 	}
 	switch {
 	case p == nil:
@@ -203,7 +229,7 @@ func (q *queue) seek(id uint32) *row {
 }
 
 func holding(r *row) bool { return r.holds }
-func isOurs(r *row) bool  { return r.side == ours }
+func isKept(r *row) bool  { return r.kept }
 func isFree(r *row) bool  { return r.side == nobodys && !r.holds }
 
 func count(rows []row, wanted func(*row) bool) (n int) {

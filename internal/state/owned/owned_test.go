@@ -9,6 +9,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/fixed"
+	"github.com/instep/instep/internal/state/identity"
 	"github.com/instep/instep/internal/state/schema"
 )
 
@@ -85,6 +86,11 @@ func wantState(t *testing.T, got *schema.State, want world) {
 	}
 }
 
+func compose(o *Part, dst, others, mine *schema.State) {
+	plan.Copy(dst, mine)
+	o.Compose(dst, Views{Picture: others, Base: others})
+}
+
 func TestSame(t *testing.T) {
 	hidden := at(0, 1)
 	hidden.Plan, hidden.Luck = 7, instep.NewRand(1)
@@ -111,10 +117,10 @@ func TestSame(t *testing.T) {
 		{"their empty truck", trucks(), trucks(truck{Owner: 1}), true},
 	} {
 		a, b := state(c.a), state(c.b)
-		if o := New(plan, 0); o.Same(a, b) != c.want || o.Same(b, a) != c.want {
+		if o := New(identity.New(plan), 0); o.Same(a, b) != c.want || o.Same(b, a) != c.want {
 			t.Errorf("%s: want %v", c.name, c.want)
 		}
-		if !New(plan, noSeat).Same(a, b) {
+		if !New(identity.New(plan), noSeat).Same(a, b) {
 			t.Errorf("%s: a spectator owns something", c.name)
 		}
 	}
@@ -124,7 +130,7 @@ func TestGraft(t *testing.T) {
 	for _, c := range []struct {
 		name                    string
 		guess, truth, dst, want world
-		renumbered              bool
+		fails                   bool
 	}{
 		{
 			name:  "nobody's fields",
@@ -141,13 +147,13 @@ func TestGraft(t *testing.T) {
 		}, {
 			name:  "another's spawn came first",
 			guess: table(at(0, 1)), truth: table(at(1, 50), at(0, 1)),
-			dst: table(at(0, 2), at(1, 60), at(0, 7)), want: table(at(1, 50), at(0, 2), gone, at(0, 7)),
-			renumbered: true,
+			dst:   table(at(0, 2), at(1, 60), at(0, 7)),
+			fails: true,
 		}, {
 			name:  "another's spawn never came",
 			guess: table(at(1, 50), at(0, 1)), truth: table(at(0, 1)),
-			dst: table(at(1, 51), at(0, 2), at(0, 7)), want: table(at(0, 2), at(0, 7)),
-			renumbered: true,
+			dst:   table(at(1, 51), at(0, 2), at(0, 7)),
+			fails: true,
 		}, {
 			name:  "removed since",
 			guess: table(at(0, 1), at(1, 2), at(nobody, 3)), truth: table(at(0, 1), at(1, 4), at(nobody, 3)),
@@ -159,7 +165,11 @@ func TestGraft(t *testing.T) {
 		}, {
 			name:  "slice",
 			guess: list(at(0, 1), at(nobody, 20)), truth: list(at(1, 50), at(0, 1), at(nobody, 20)),
-			dst: list(at(0, 2), at(nobody, 21), at(0, 7), at(2, 9)), want: list(at(1, 50), at(0, 2), at(nobody, 21), at(0, 7)),
+			dst: list(at(0, 2), at(nobody, 21), at(2, 9)), want: list(at(1, 50), at(0, 2), at(nobody, 21)),
+		}, {
+			name:  "a spawn or a capture in a slice without keys",
+			guess: list(at(0, 1), at(nobody, 20)), truth: list(at(0, 1), at(nobody, 20)),
+			dst: list(at(0, 2), at(0, 21)), fails: true,
 		}, {
 			name:  "nested owners",
 			guess: trucks(truck{Owner: 1, Rider: at(0, 1)}, truck{Fuel: 9, Rider: at(1, 1)}),
@@ -169,14 +179,15 @@ func TestGraft(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			o, dst := New(plan, 0), state(c.dst)
+			o, dst := New(identity.New(plan), 0), state(c.dst)
 			if !o.Same(state(c.guess), state(c.truth)) {
 				t.Fatal("guess and truth are not Same")
 			}
-			if got := o.Graft(dst, state(c.guess), state(c.truth)); got != c.renumbered {
-				t.Errorf("renumbered is %v", got)
+			if ok := o.Graft(dst, state(c.guess), state(c.truth), 4); ok == c.fails {
+				t.Errorf("Graft reports %v", ok)
+			} else if ok {
+				wantState(t, dst, c.want)
 			}
-			wantState(t, dst, c.want)
 		})
 	}
 }
@@ -197,8 +208,11 @@ func TestCompose(t *testing.T) {
 		{"we board their truck", trucks(truck{Owner: 1, Fuel: 9}), trucks(truck{Owner: 1, Rider: at(0, 1)}), trucks(truck{Owner: 1, Fuel: 9, Rider: at(0, 1)})},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			dst := plan.New()
-			New(plan, 0).Compose(dst, state(c.others), state(c.mine))
+			dst, base := state(c.mine), state(c.others)
+			if c.name == "one ID for two spawns" {
+				base = plan.New()
+			}
+			New(identity.New(plan), 0).Compose(dst, Views{Picture: state(c.others), Base: base})
 			wantState(t, dst, c.want)
 		})
 	}
@@ -209,7 +223,7 @@ func TestAny(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if New(p, 0).Any() || !New(plan, 0).Any() {
+	if New(identity.New(p), 0).Any() || !New(identity.New(plan), 0).Any() {
 		t.Error("Any is wrong")
 	}
 }
@@ -232,16 +246,16 @@ func TestLaws(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var x int64
 		seat := rapid.Uint8Range(0, 1).Draw(t, "seat")
-		o, a, b, dst := New(plan, seat), drawWorld(t, &x), drawWorld(t, &x), plan.New()
+		o, a, b, dst := New(identity.New(plan), seat), drawWorld(t, &x), drawWorld(t, &x), plan.New()
 		equal := func(law string, got, want *schema.State) {
 			if plan.Hash(got) != plan.Hash(want) {
 				t.Fatalf("%s: %+v", law, plan.Diff(got, want, 5))
 			}
 		}
-		o.Compose(dst, a, a)
+		compose(o, dst, a, a)
 		equal("a state composed with itself", dst, a)
 
-		o.Compose(dst, a, b)
+		compose(o, dst, a, b)
 		got, others, mine := (*world)(dst.Ptr).List, (*world)(a.Ptr).List, (*world)(b.Ptr).List
 		only := func(units []unit, own bool) []unit {
 			return slices.DeleteFunc(slices.Clone(units), func(u unit) bool { return (uint8(u.Owner) == seat) != own })
@@ -252,13 +266,14 @@ func TestLaws(t *testing.T) {
 
 		if o.Same(a, b) {
 			plan.Copy(dst, a)
-			o.Graft(dst, a, b)
-			equal("grafting onto the guess itself", dst, b)
+			if o.Graft(dst, a, b, 0) {
+				equal("grafting onto the guess itself", dst, b)
+			}
 		}
 		plan.Copy(dst, b)
 		plan.Copy(a, b)
-		if o.Graft(dst, a, b) {
-			t.Fatal("a right guess was renumbered")
+		if !New(identity.New(plan), seat).Graft(dst, a, b, 0) {
+			t.Fatal("a right guess could not be grafted")
 		}
 		equal("grafting a right guess", dst, b)
 	})
@@ -280,12 +295,12 @@ func jobs(n int) []job {
 		w.List = units[:10+step]
 		return state(w)
 	}
-	o, guess, truth, dst := New(plan, 0), crowd(0), crowd(1), plan.New()
+	o, guess, truth, dst := New(identity.New(plan), 0), crowd(0), crowd(1), plan.New()
 	return []job{
 		{"Copy", func() { plan.Copy(dst, guess) }},
 		{"Same", func() { o.Same(guess, truth) }},
-		{"Graft", func() { plan.Copy(dst, guess); o.Graft(dst, guess, truth) }},
-		{"Compose", func() { o.Compose(dst, truth, guess) }},
+		{"Graft", func() { plan.Copy(dst, guess); o.Graft(dst, guess, truth, 4) }},
+		{"Compose", func() { compose(o, dst, truth, guess) }},
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 
 // Same reports whether the seat's own fields are equal in two states. Secret
 // fields and Rands, which a client is never sent, are ignored. The seat's rows
-// are matched by order, since others' spawns shift their IDs and indexes.
+// are matched by order, since others' spawns shift their indexes and the IDs
+// from Add. Graft looks at those.
 func (o *Part) Same(a, b *schema.State) bool { return o.same(o.root, a.Ptr, b.Ptr, nobodys) }
 
 func (o *Part) same(n *node, a, b unsafe.Pointer, around side) bool {
@@ -16,12 +17,13 @@ func (o *Part) same(n *node, a, b unsafe.Pointer, around side) bool {
 		return true
 	}
 	whose := o.sideOf(n, a, around)
-	if other := o.sideOf(n, b, around); (whose == ours) != (other == ours) {
+	other := o.sideOf(n, b, around)
+	if (whose == ours) != (other == ours) {
 		// It changed hands, unless another seat took an unused slot.
 		if whose == ours && !n.unused(a) || other == ours && !n.unused(b) {
 			return false
 		}
-		return !o.holds(n, a) && !o.holds(n, b)
+		return !o.holds(n, a, theirs) && !o.holds(n, b, theirs)
 	}
 	switch {
 	case whose != ours && !n.nested:
@@ -42,6 +44,10 @@ func (o *Part) same(n *node, a, b unsafe.Pointer, around side) bool {
 			}
 		}
 		return true
+	}
+	seat := int(o.seat)
+	if n.Kind == schema.Table && n.Issued(a).Count(seat) != n.Issued(b).Count(seat) {
+		return false // the next AddFor would give another ID
 	}
 	as, bs := queue(o.list(n, 0, a, whose)), queue(o.list(n, 1, b, whose))
 	for {

@@ -3,6 +3,7 @@ package schema
 import (
 	"reflect"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/instep/instep/internal/base/bits"
@@ -18,6 +19,7 @@ type InputPlan struct {
 
 	parts  inputLayout // all but the queues
 	queues inputLayout
+	sums   inputLayout
 	acts   []inputAct // indexed by field, in the order of declaration
 }
 
@@ -95,7 +97,7 @@ func (p *inputPart) truncate(base unsafe.Pointer, n int) {
 	p.resize(base, n)
 }
 
-// Hold sets dst to a deep, clamped copy of src without presses and orders.
+// Hold sets dst to a deep, clamped copy of src without presses, orders and sums.
 // dst may be src.
 func (p *InputPlan) Hold(dst, src unsafe.Pointer) {
 	p.parts.hold(dst, src)
@@ -173,3 +175,11 @@ func (p *InputPlan) fits(in unsafe.Pointer) bool {
 
 // IsQueue reports whether a field that Acts yielded is a queue, not a press.
 func (p *InputPlan) IsQueue(field int) bool { return p.acts[field].queue != nil }
+
+// TTL returns how long the orders of a field that Acts yielded may wait, or 0 if they never expire.
+func (p *InputPlan) TTL(field int) time.Duration {
+	if q := p.acts[field].queue; q != nil {
+		return q.node.TTL
+	}
+	return 0
+}

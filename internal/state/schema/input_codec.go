@@ -187,11 +187,11 @@ func (l inputLayout) isZero(base unsafe.Pointer) bool {
 	return true
 }
 
-// hold copies all but presses, deeply and clamped.
+// hold copies all but presses and sums, deeply and clamped.
 func (l inputLayout) hold(dst, src unsafe.Pointer) {
 	for i := range l {
 		switch p := &l[i]; {
-		case p.press:
+		case p.press, p.node.Sum:
 			p.zero(dst)
 		case p.node.Kind.Scalar():
 			p.setNumber(dst, p.number(src))

@@ -21,6 +21,7 @@ func CompileInput(t reflect.Type) (*InputPlan, error) {
 	}
 	p := &InputPlan{Root: root}
 	p.parts = p.flatten(nil, root, 0).sorted()
+	p.sums = slices.DeleteFunc(slices.Clone(p.parts), func(part inputPart) bool { return !part.node.Sum })
 	return p, nil
 }
 

@@ -38,13 +38,15 @@ func jobs(n int) []job {
 	long, shifted := crowd(n, 0, list), crowd(n, 1, list)
 	correcting, fading := b.NewFader(), corrected(from, to)
 	var points []Point
+	track, stream := b.NewTrack(), []Sample{{long, 0}, {shifted, 1}}
 	return []job{
 		{"Copy", func() { plan.Copy(dst, from) }},
 		{"Blend", func() { b.Blend(dst, from, to, 0.3) }},
 		{"BlendSlice", func() { b.Blend(dst, long, long, 0.3) }},
 		{"BlendShiftedSlice", func() { b.Blend(dst, long, shifted, 0.3) }},
+		{"TrackShiftedSlice", func() { track.Draw(dst, stream, 0.3) }},
 		{"Reckon", func() { b.Reckon(dst, past, 1.5) }},
-		{"CorrectAll", func() { correcting.Reset(); correcting.Correct(from, to) }},
+		{"CorrectAll", func() { correcting.Reset(); correcting.Correct(from, to, from, 4) }},
 		{"FadeAll", func() { plan.Copy(dst, to); fading.Apply(dst, time.Nanosecond) }},
 		{"Positions", func() { points = b.Positions(points[:0], to) }},
 	}

@@ -7,12 +7,17 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep/fixed"
+	"github.com/instep/instep/internal/state/identity"
+	"github.com/instep/instep/internal/state/owned"
 	"github.com/instep/instep/internal/state/schema"
 )
 
 // A struct takes fadeTime to reach its place after its latest correction. That pace
 // would make the largest errors look like a leap, so they take up to slowFade.
 const fadeTime, slowFade = 100 * time.Millisecond, 220 * time.Millisecond
+
+// frameTicks is how far a thing is taken to move from one picture to the next, at most.
+const frameTicks = 2
 
 // A Fader hides corrections: it keeps drawing each struct where it was, and
 // moves it to where it should be at an even pace.
@@ -22,15 +27,16 @@ const fadeTime, slowFade = 100 * time.Millisecond, 220 * time.Millisecond
 // in its slice or gets another ID, and end with a snap or with the row.
 type Fader struct {
 	b         *Blender
-	now, next ledger
+	now, next errorSet
 	index     map[unsafe.Pointer]int // from an anchor in now.picture into now.fades
+	spare     *schema.State          // for Glide
 	largest   float64                // error so far, which is all that is known of the game's scale
 }
 
-// A ledger is a raw picture and the errors of its structs.
-type ledger struct {
+// An errorSet is a raw picture and the errors of its structs.
+type errorSet struct {
 	picture *schema.State
-	fades   []fade      // in the order of the walk
+	fades   []fade
 	errors  []fixed.Num // for each fade: one for a Num or an Angle, four for a Quat
 }
 
@@ -45,8 +51,8 @@ type fade struct {
 func (b *Blender) NewFader() *Fader {
 	return &Fader{
 		b:     b,
-		now:   ledger{picture: b.plan.New()},
-		next:  ledger{picture: b.plan.New()},
+		now:   errorSet{picture: b.plan.New()},
+		next:  errorSet{picture: b.plan.New()},
 		index: map[unsafe.Pointer]int{},
 	}
 }
@@ -55,14 +61,59 @@ func (b *Blender) NewFader() *Fader {
 func (f *Fader) Reset() { f.now.fades = f.now.fades[:0] }
 
 // Correct takes two raw pictures of one instant, without and with a correction.
-// Their difference joins what is still fading.
-func (f *Fader) Correct(before, after *schema.State) {
-	if len(f.now.fades) > 0 {
-		f.follow(before, 0)
-		before = f.now.picture
+// Their difference joins what is still fading. Both grew from the state common,
+// which may be nil, in so many ticks.
+func (f *Fader) Correct(before, after, common *schema.State, ticks int64) {
+	before = f.catchUp(before)
+	f.add(before, after, f.b.matcher.Forked(identity.Gap{Relation: identity.Instants, Ticks: ticks}, before, common), 0)
+}
+
+// Glide takes a raw picture in which some structs have changed their timeline.
+// Each starts from where the old one has it, and takes a time to reach the new.
+func (f *Fader) Glide(picture *schema.State, crossings []owned.Crossing, over time.Duration) {
+	if f.spare == nil {
+		f.spare = f.b.plan.New()
 	}
+	f.b.plan.Copy(f.spare, picture)
+	copies := identity.Gap{Relation: identity.Copies}
+	for _, c := range crossings {
+		if s := f.b.shapes[c.Node]; s != nil {
+			for _, p := range f.b.walker.pairOwned(s, c.Was, c.Now, copies) {
+				overwrite(p)
+			}
+		}
+	}
+	f.add(f.catchUp(picture), f.spare, copies, over)
+	f.b.plan.Copy(picture, f.spare)
+}
+
+// overwrite gives p.b the values of p.a that blend.
+func overwrite(p pair) {
+	for _, at := range p.nums {
+		*field[fixed.Num](p.b, at) = *field[fixed.Num](p.a, at)
+	}
+	for _, at := range p.angles {
+		*field[fixed.Angle](p.b, at) = *field[fixed.Angle](p.a, at)
+	}
+	for _, at := range p.quats {
+		*field[fixed.Quat](p.b, at) = *field[fixed.Quat](p.a, at)
+	}
+}
+
+// catchUp hands the errors on to a picture, and returns the copy of it that they belong to.
+func (f *Fader) catchUp(picture *schema.State) *schema.State {
+	if len(f.now.fades) == 0 {
+		return picture
+	}
+	f.follow(picture, 0)
+	return f.now.picture
+}
+
+// add adds the difference of two pictures to the errors. It fades over a given
+// time or, if that is 0, over one that suits its size.
+func (f *Fader) add(before, after *schema.State, g identity.Gap, over time.Duration) {
 	scaled := f.largest > 0
-	for _, p := range f.open(before, after, atOnce) {
+	for _, p := range f.open(before, after, g) {
 		first, left := len(f.next.errors), time.Duration(0)
 		if old := f.find(p); old != nil {
 			f.next.errors = append(f.next.errors, f.now.errors[old.first:][:p.width()]...)
@@ -71,7 +122,10 @@ func (f *Fader) Correct(before, after *schema.State) {
 			f.next.errors = slices.Grow(f.next.errors, p.width())[:first+p.width()]
 			clear(f.next.errors[first:])
 		}
-		if measure(p, f.next.errors[first:]) {
+		differ := measure(p, f.next.errors[first:])
+		if differ && over > 0 {
+			left = max(left, over, fadeTime)
+		} else if differ {
 			share := f.share(f.next.errors[first:][:len(p.nums)])
 			left = max(left, fadeTime)
 			if scaled {
@@ -104,14 +158,10 @@ func (f *Fader) Apply(picture *schema.State, elapsed time.Duration) {
 		return
 	}
 	f.follow(picture, max(elapsed, 0))
-	fades := f.now.fades
-	for _, p := range f.b.walker.pair(f.b.root, f.now.picture, picture, overTime) {
-		if len(fades) == 0 {
-			break
-		}
-		if fades[0].anchor == p.anchor(p.a) {
-			displace(p, f.now.errors[fades[0].first:])
-			fades = fades[1:]
+	f.reindex()
+	for _, p := range f.b.walker.pair(f.b.root, f.now.picture, picture, identity.Gap{Relation: identity.Copies}) {
+		if fd := f.find(p); fd != nil {
+			displace(p, f.now.errors[fd.first:])
 		}
 	}
 }
@@ -120,7 +170,7 @@ func (f *Fader) Apply(picture *schema.State, elapsed time.Duration) {
 func (f *Fader) follow(picture *schema.State, elapsed time.Duration) {
 	var keep fixed.Num
 	var keepOf time.Duration // most structs share a deadline, and so one division
-	for _, p := range f.open(f.now.picture, picture, overTime) {
+	for _, p := range f.open(f.now.picture, picture, identity.Gap{Relation: identity.Instants, Ticks: frameTicks}) {
 		old := f.find(p)
 		if old == nil || old.left <= elapsed {
 			continue
@@ -136,15 +186,19 @@ func (f *Fader) follow(picture *schema.State, elapsed time.Duration) {
 	f.now, f.next = f.next, f.now
 }
 
-// open starts the next ledger on a copy of b, and pairs a with that copy.
-func (f *Fader) open(a, b *schema.State, g gap) []pair {
+// open starts the next errorSet on a copy of b, and pairs a with that copy.
+func (f *Fader) open(a, b *schema.State, g identity.Gap) []pair {
+	f.reindex()
+	f.b.plan.Copy(f.next.picture, b)
+	f.next.fades, f.next.errors = f.next.fades[:0], f.next.errors[:0]
+	return f.b.walker.pair(f.b.root, a, f.next.picture, g)
+}
+
+func (f *Fader) reindex() {
 	clear(f.index)
 	for i, fd := range f.now.fades {
 		f.index[fd.anchor] = i
 	}
-	f.b.plan.Copy(f.next.picture, b)
-	f.next.fades, f.next.errors = f.next.fades[:0], f.next.errors[:0]
-	return f.b.walker.pair(f.b.root, a, f.next.picture, g)
 }
 
 // find returns the fade of p.a, or nil.

@@ -10,7 +10,7 @@ import (
 
 func corrected(before, after *schema.State) *Fader {
 	f := New(plan).NewFader()
-	f.Correct(before, after)
+	f.Correct(before, after, plan.New(), 4)
 	return f
 }
 
@@ -37,7 +37,7 @@ func TestCorrectionsJoinAndKeepTheirOwnDeadlines(t *testing.T) {
 	f := corrected(table(at(0, 100), at(1, 100)), raw)
 	wantX(t, draw(f, raw, 50), 50, 50)
 	again := table(at(0, 0), at(1, -30))
-	f.Correct(raw, again)
+	f.Correct(raw, again, raw, 4)
 	wantX(t, draw(f, again, 0), 50, 50)
 	wantX(t, draw(f, again, 88), 0, 10) // its error was 80% of the largest, so it takes 176 ms
 	f.Reset()

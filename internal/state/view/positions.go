@@ -4,12 +4,13 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep/fixed"
+	"github.com/instep/instep/internal/state/identity"
 	"github.com/instep/instep/internal/state/schema"
 )
 
 // A Point is the value of one position field.
 type Point struct {
-	Key     uint64 // the same for one field in every state: a hash of its path, with indexes and row IDs
+	Key     uint64 // the same for one field in every state: a hash of its path, with row IDs, keys and indexes
 	Owner   uint8  // the innermost owner around it, or 255
 	Snap    uint64 // changes with any snap counter around it; with only one, it is that counter
 	X, Y, Z float64
@@ -29,10 +30,10 @@ type scope struct {
 
 func (s *shape) appendPoints(dst []Point, ptr unsafe.Pointer, around scope) []Point {
 	if s.owner != nil {
-		around.owner = s.ownerOf(ptr)
+		around.owner = *field[uint8](ptr, s.owner.Offset)
 	}
 	if s.snap != nil {
-		around.snap = around.snap*golden + s.snap.Load(s.snap.At(ptr))
+		around.snap = around.snap*snapMixer + s.snap.Load(s.snap.At(ptr))
 	}
 	for i, pos := range s.positions {
 		v, z := field[fixed.Vec2](ptr, pos.at), fixed.Num(0)
@@ -59,21 +60,23 @@ func (s *shape) appendPoints(dst []Point, ptr unsafe.Pointer, around scope) []Po
 				dst = p.elem.appendPoints(dst, c.Ptr, inner.child(uint64(c.ID)))
 			}
 		default:
-			slots := p.slots(at)
-			for j := range slots.n {
-				dst = p.elem.appendPoints(dst, slots.at(j), inner.child(uint64(j)))
+			for j := range p.node.Len(at) {
+				elem, name := p.node.Index(at, j), uint64(j)
+				if key := p.node.Elem.KeyField; key != nil {
+					name = key.Load(key.At(elem))
+				}
+				dst = p.elem.appendPoints(dst, elem, inner.child(name))
 			}
 		}
 	}
 	return dst
 }
 
-// golden is 2^64 over the golden ratio, an odd multiplier that mixes well.
-const golden = 0x9e3779b97f4a7c15
+// snapMixer is an odd multiplier that joins the snap counters around a Point.
+const snapMixer = 0x9e3779b97f4a7c15
 
 // child returns s with the key of its nth field or row.
 func (s scope) child(n uint64) scope {
-	key := (s.key + n + 1) * golden
-	s.key = key ^ key>>32
+	s.key = identity.Mix(s.key, n)
 	return s
 }

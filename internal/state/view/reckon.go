@@ -2,20 +2,19 @@ package view
 
 import (
 	"github.com/instep/instep/fixed"
+	"github.com/instep/instep/internal/state/identity"
 	"github.com/instep/instep/internal/state/schema"
 )
-
-// A Sample is a state and its tick.
-type Sample struct {
-	State *schema.State
-	Tick  int64
-}
 
 // Reckon sets dst to the newest of one to three samples, oldest first, with its
 // positions moved on by ahead ticks. A struct that the last two samples show
 // has a velocity, and one that all three show has an acceleration too. Nothing
 // is measured across a snap, and noblend positions stay. dst must not be a sample.
 func (b *Blender) Reckon(dst *schema.State, past []Sample, ahead float64) {
+	b.reckon(dst, past, ahead, identity.Steps)
+}
+
+func (b *Blender) reckon(dst *schema.State, past []Sample, ahead float64, r identity.Relation) {
 	n := len(past)
 	b.plan.Copy(dst, past[n-1].State)
 	h := fixed.FromFloat(ahead)
@@ -34,14 +33,14 @@ func (b *Blender) Reckon(dst *schema.State, past []Sample, ahead float64) {
 		d0 := fixed.Int(middle.Tick - past[n-3].Tick)
 		bend := fixed.MulDiv(h, h+d1, d0+d1)
 		older, newer = bend.Div(d0), straight+bend.Div(d1)
-		for _, p := range b.walker.pair(b.root, past[n-3].State, middle.State, overTime) {
+		for _, p := range b.walker.pair(b.root, past[n-3].State, middle.State, between(past[n-3], middle, r)) {
 			if len(p.moving) > 0 {
 				b.before[p.anchor(p.b)] = p.a
 			}
 		}
 	}
 
-	for _, p := range b.walker.pair(b.root, middle.State, dst, overTime) {
+	for _, p := range b.walker.pair(b.root, middle.State, dst, between(middle, past[n-1], r)) {
 		if len(p.moving) == 0 {
 			continue
 		}

@@ -2,45 +2,62 @@
 // ticks, dead-reckons past the newest one, and fades corrections out.
 //
 // All three need to know which struct of one state is which struct of another.
-// One walk answers that with a list of pairs, and each of them is a loop over
-// the list. What is in no pair is only ever copied.
+// One walk asks package identity and makes a list of pairs, and each of them is
+// a loop over the list. What is in no pair is only ever copied.
 package view
 
 import (
 	"unsafe"
 
 	"github.com/instep/instep/fixed"
+	"github.com/instep/instep/internal/state/identity"
 	"github.com/instep/instep/internal/state/schema"
 )
 
 // A Blender makes pictures of one type of state. It holds scratch memory, so
 // it and its Faders belong to one goroutine.
 type Blender struct {
-	plan   *schema.Plan
-	root   *shape
-	walker walker
-	before map[unsafe.Pointer]unsafe.Pointer // Reckon: a struct's anchor in the middle sample, to its address in the oldest
+	plan    *schema.Plan
+	matcher *identity.Matcher
+	shapes  map[*schema.Node]*shape
+	root    *shape
+	walker  walker
+	before  map[unsafe.Pointer]unsafe.Pointer // Reckon: a struct's anchor in the middle sample, to its address in the oldest
 }
 
 // New returns a Blender for the states of p.
 func New(p *schema.Plan) *Blender {
-	return &Blender{plan: p, root: compile(p.Root), before: map[unsafe.Pointer]unsafe.Pointer{}}
+	b := &Blender{plan: p, matcher: identity.New(p), shapes: map[*schema.Node]*shape{}, before: map[unsafe.Pointer]unsafe.Pointer{}}
+	b.root = b.compile(p.Root)
+	return b
 }
+
+// Matcher returns what b asks which thing is which, for others to share.
+func (b *Blender) Matcher() *identity.Matcher { return b.matcher }
 
 // Blend sets dst to the picture a fraction t of the way between two states.
 // Fixed values blend, angles and quaternions the short way, unless they are
 // noblend or a snap counter around them differs. All else, and which rows
 // exist, is from's until t is 1. dst must be a third state.
+//
+// The result depends on the arguments alone, and has the same bits on every
+// platform. A [Track] gives the same for things with IDs or keys, and does
+// better for those without.
 func (b *Blender) Blend(dst, from, to *schema.State, t float64) {
+	b.blend(dst, from, to, t, identity.Gap{Relation: identity.Steps})
+}
+
+// blend reports whether it had to match the two states.
+func (b *Blender) blend(dst, from, to *schema.State, t float64, g identity.Gap) bool {
 	part := fixed.FromFloat(t)
 	if t >= 1 {
 		from, part = to, 0
 	}
 	b.plan.Copy(dst, from)
 	if part <= 0 {
-		return
+		return false
 	}
-	for _, p := range b.walker.pair(b.root, dst, to, overTime) {
+	for _, p := range b.walker.pair(b.root, dst, to, g) {
 		for _, at := range p.nums {
 			x := field[fixed.Num](p.a, at)
 			*x = lerp(*x, *field[fixed.Num](p.b, at), part)
@@ -55,6 +72,7 @@ func (b *Blender) Blend(dst, from, to *schema.State, t float64) {
 			}
 		}
 	}
+	return true
 }
 
 // lerp is Num.Lerp for t in [0, One], rounded down. It inlines, and takes only

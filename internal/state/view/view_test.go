@@ -170,10 +170,7 @@ func TestBlendMatchesRows(t *testing.T) {
 	}{
 		{"table: death and spawn", table(at(0, 0), at(0, 100)), table(gone, at(0, 102), at(0, 4)), []float64{0, 101}},
 		{"table: a stream of shots", table(at(0, 4), at(0, 2)), table(gone, at(0, 4), at(0, 2)), []float64{4, 3}},
-		{"table: another's spawn came first", table(at(0, 0), at(0, 100)), table(at(1, 500), at(0, 2), at(0, 102)), []float64{1, 101}},
-		{"table: another's spawn never came", table(at(1, 500), at(0, 0), at(0, 100)), table(at(0, 2), at(0, 102)), []float64{500, 1, 101}},
-		{"table: spawns swapped", table(at(0, 0), at(1, 100)), table(at(1, 102), at(0, 2)), []float64{1, 101}},
-		{"table: capture and spawn", table(at(0, 0), at(0, 100)), table(at(1, 2), at(0, 102), at(0, 500)), []float64{0, 101}},
+		{"table: capture and spawn", table(at(0, 0), at(0, 100)), table(at(1, 2), at(0, 102), at(0, 500)), []float64{1, 101}},
 		{"slice: append", list(at(0, 0)), list(at(0, 100), at(0, 1)), []float64{50}},
 		{"slice: removal", list(at(0, 0), at(0, 100), at(0, 200)), list(at(0, 102), at(0, 202)), []float64{0, 101, 201}},
 		{"slice: removal and append", list(at(0, 0), at(1, 100), at(0, 200)), list(at(1, 102), at(0, 202), at(0, 300)), []float64{0, 101, 201}},
@@ -248,8 +245,11 @@ func TestRowsAreKnownByAnInnerOwner(t *testing.T) {
 	(*game)(from.Ptr).Rows.Add(wrapped{at(0, 0)})
 	(*game)(to.Ptr).Rows.Add(wrapped{at(1, 500)})
 	(*game)(to.Ptr).Rows.Add(wrapped{at(0, 2)})
-	New(p).Blend(dst, from, to, 0.5)
-	if got := (*game)(dst.Ptr).Rows.Get(1).Body; got != at(0, 1) {
+	f := New(p).NewFader()
+	f.Correct(from, to, p.New(), 4)
+	p.Copy(dst, to)
+	f.Apply(dst, fadeTime/2)
+	if got := (*game)(dst.Ptr).Rows.Get(2).Body; got != at(0, 1) {
 		t.Errorf("drawn as %v", got)
 	}
 }
