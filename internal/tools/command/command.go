@@ -1,4 +1,4 @@
-// Package command is the command line behind package cli, a file a command.
+// Package command is the command line behind package cli. Each command has its own file.
 package command
 
 import (
@@ -26,8 +26,8 @@ type app struct {
 	rules []*rules.Rules // of each game
 }
 
-// A failure is a run that was called rightly and went wrong: exit status 1.
-// Any other error is a wrong call: exit status 2.
+// A failure is an error in the work of a command whose arguments were valid: exit status 1.
+// Any other error is a usage error: exit status 2.
 type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }
@@ -62,8 +62,8 @@ func Run(ctx context.Context, games []instep.AnyGame, args []string, stdout, std
 	return 2
 }
 
-// New returns the commands of a program that has the games linked in. They are
-// good for one run.
+// New returns the commands of a program that has the games linked in. They can
+// be run only once.
 func New(name string, games []instep.AnyGame) (*cobra.Command, error) {
 	a := &app{name: name, games: games}
 	for _, game := range games {
@@ -89,7 +89,7 @@ func New(name string, games []instep.AnyGame) (*cobra.Command, error) {
 	return root, nil
 }
 
-// finish gives cmd, and the commands below it, what they all share.
+// finish applies the settings that all commands share to cmd and its subcommands.
 func (a *app) finish(cmd *cobra.Command) {
 	a.completeValues(cmd)
 	if check := cmd.Args; check != nil {

@@ -30,7 +30,7 @@ func (a *app) completion() *cobra.Command {
 	}
 }
 
-// completeValues offers the values of those flags of cmd that have few.
+// completeValues adds shell completion to the flags of cmd that take one of a few values.
 func (a *app) completeValues(cmd *cobra.Command) {
 	for flag, values := range map[string][]string{
 		"game":      a.gameNames(),

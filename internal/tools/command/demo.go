@@ -109,7 +109,7 @@ func siteFlags(cmd *cobra.Command, site *demo.Site, listen string) {
 	cmd.Flags().BoolVar(&site.Open, "open", false, "allow a --listen that other machines can reach, such as a phone")
 }
 
-// prepareSite builds the browser client, and has the site say what it offers once it is up.
+// prepareSite builds the browser client, and makes the site print its URL when it starts.
 func prepareSite(cmd *cobra.Command, site *demo.Site, game instep.AnyGame, r *rules.Rules, say io.Writer, offer string) (err error) {
 	site.Page.Game, site.Page.Name, site.Status = game, r.Name, &demo.Status{To: cmd.ErrOrStderr()}
 	site.Ready = func(url string) { fmt.Fprintf(say, "%s at %s (Ctrl-C stops)\n", offer, url) }

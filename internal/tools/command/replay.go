@@ -26,7 +26,7 @@ func (a *app) replay() *cobra.Command {
 	return cmd
 }
 
-// readRecords reads and parses a file. One that is there but will not parse is a failure.
+// readRecords reads and parses a file. A file that exists but cannot be parsed is a failure.
 func readRecords[T any](path string, parse func([]byte) (*T, error)) (*T, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -46,7 +46,7 @@ func readRecords[T any](path string, parse func([]byte) (*T, error)) (*T, error)
 
 // rulesOf finds the linked game that played a match.
 func (a *app) rulesOf(spec *match.Spec) (*rules.Rules, error) {
-	err := fmt.Errorf("it was recorded by the game %q, which this program does not have: use that game's own, made with cli.Main", spec.Game)
+	err := fmt.Errorf("it was recorded by the game %q, which this program does not have: run this command with that game's own program, which calls cli.Main", spec.Game)
 	for _, r := range a.rules {
 		if r.Name != spec.Game {
 			continue
@@ -59,7 +59,7 @@ func (a *app) rulesOf(spec *match.Spec) (*rules.Rules, error) {
 	return nil, err
 }
 
-// openReplay reads a replay and finds its game. It tells warnings if the file is not whole.
+// openReplay reads a replay and finds its game. It prints a warning if the file is cut or damaged.
 func (a *app) openReplay(path string, warnings io.Writer) (*record.File, *rules.Rules, error) {
 	f, err := readRecords(path, record.Read)
 	if err != nil {

@@ -26,8 +26,8 @@ var unfit = regexp.MustCompile(`[^a-z0-9]+`)
 // copy of instep for its go.mod to point at; by default it is the one that the
 // working directory is in, or else the instep of this program.
 //
-// ready is false if the module needs `go mod tidy` first, since instep's source
-// could not be had.
+// ready is false if the module needs `go mod tidy` first, because instep's source
+// could not be found or fetched.
 func Write(ctx context.Context, dir, checkout string) (ready bool, err error) {
 	if dir == "" {
 		return false, errors.New("the folder's name is empty: give one, such as mygame")

@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-// ErrMissing is wrapped by the errors that come of a machine without Go, or
+// ErrMissing is wrapped by the errors that are caused by a machine without Go, or
 // without the source.
 var ErrMissing = errors.New("it takes Go and the program's source")
 

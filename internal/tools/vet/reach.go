@@ -140,7 +140,7 @@ func (s *searcher) reach(k key, from *visit, at site, once bool) {
 
 func (s *searcher) expand(v *visit) {
 	for _, r := range v.node.Refs {
-		// A captured variable holds nothing new if the search came through its function.
+		// If the search came through the function that declares a captured variable, it has seen its values.
 		if !s.reached[r.Owner] {
 			s.reach(r.To, v, r.Site, v.once && r.Call)
 			s.read(v, r)
@@ -193,7 +193,7 @@ func (s *searcher) read(v *visit, r ref) {
 	}
 }
 
-// happens reports whether a parameter is written through; with none, it is true.
+// happens reports whether any code writes through a parameter. For the empty key it is true.
 func (s *searcher) happens(param key, seen map[key]bool) bool {
 	if param == "" {
 		return true

@@ -52,7 +52,7 @@ func scan(pass *analysis.Pass, below *program) *summary {
 		s.followed[p.Path] = true
 		maps.Copy(s.results, p.Results)
 	}
-	// Tests do not ship, and may fairly set package variables.
+	// Tests are not part of the game, so they may set package variables.
 	files := slices.DeleteFunc(slices.Clone(pass.Files), func(f *ast.File) bool {
 		return strings.HasSuffix(pass.Fset.File(f.Pos()).Name(), "_test.go")
 	})
@@ -356,7 +356,7 @@ func (s *scanner) codeField(obj types.Object) (key, bool) {
 	return fieldKey(v.Pkg().Path(), v.Name()), true
 }
 
-// setField files code under the field that it is put in. So a table of
+// setField records code under the key of the field that it is stored in. So a table of
 // {Fire, Draw} does not bring Draw into reach of code that calls only Fire.
 func (s *scanner) setField(field types.Object, value ast.Expr) bool {
 	k, ok := s.codeField(field)
@@ -375,7 +375,7 @@ func (s *scanner) setField(field types.Object, value ast.Expr) bool {
 }
 
 // deferFunctions marks a function, or those in a list or map of them. A call that
-// makes one runs where it stands.
+// returns a function is not marked, because the call itself runs at once.
 func (s *scanner) deferFunctions(value ast.Expr) {
 	switch e := ast.Unparen(value).(type) {
 	case *ast.CallExpr:

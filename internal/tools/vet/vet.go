@@ -1,7 +1,7 @@
 // Package vet finds code that can make two machines disagree about a game's
 // state, in whatever a game's Init, Step and Guess can reach.
 //
-// Each package is boiled down to a summary (scan.go): its functions, what they
+// Each package is reduced to a summary (scan.go): its functions, what they
 // mention, what they write and which hazards they hold. Summaries travel to
 // importers as analysis facts, and are joined and searched there (reach.go).
 // The standard library and instep are not summarised: their functions are
