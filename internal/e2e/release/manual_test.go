@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -281,4 +282,21 @@ func anchors(page string) (names []string) {
 		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-"))
 	}
 	return names
+}
+
+// The architecture page names every internal package, and only functions that exist.
+func TestArchitectureMatchesTheTree(t *testing.T) {
+	page, tree := read("docs/architecture.md"), os.DirFS(checkout)
+	for _, dir := range must(fs.Glob(tree, "internal/*/*")) {
+		if !regexp.MustCompile("(?m)^\\| `" + path.Base(path.Dir(dir)) + "` .*`" + path.Base(dir) + "`").MatchString(page) {
+			t.Errorf("the table of packages does not have %s", dir)
+		}
+	}
+	for _, m := range regexp.MustCompile("`([a-z]+)\\.(\\w+)\\.(\\w+)`").FindAllStringSubmatch(page, -1) {
+		method := regexp.MustCompile(`\nfunc \(\w+ \*?` + m[2] + `(\[.*\])?\) ` + m[3] + `\(`)
+		files := append(must(fs.Glob(tree, "internal/*/"+m[1]+"/*.go")), must(fs.Glob(tree, m[1]+"/*.go"))...)
+		if !slices.ContainsFunc(files, func(name string) bool { return method.MatchString(read(name)) }) {
+			t.Errorf("there is no method %s", m[0])
+		}
+	}
 }
