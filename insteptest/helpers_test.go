@@ -54,7 +54,7 @@ func newWorld(t testing.TB, game instep.AnyGame, s insteptest.Scenario, hooks si
 // play fails the test unless all agree.
 func play(t testing.TB, game instep.AnyGame, s insteptest.Scenario) *insteptest.Report {
 	t.Helper()
-	return finish(t, s, newWorld(t, game, s, sim.Hooks{}))
+	return finish(t, s, newWorld(t, game, s, sim.Hooks{Judge: true}))
 }
 
 // finish is play for a world that has begun. If the test fails, then or later,

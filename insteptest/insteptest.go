@@ -38,8 +38,11 @@ type (
 	// as a table.
 	Report = report.Report
 	// A SeatReport is what one player went through: Stalls, Rollbacks,
-	// InputLatencyMS, PressesLost, ViewError, RecoveredMS and so on.
+	// InputLatencyMS, PressesLost, OrdersLost, ViewError, RecoveredMS, Picture and so on.
 	SeatReport = report.Seat
+	// A PictureReport is what one player saw and heard: BehindMS, RowsTwice, RowsMissing,
+	// RowsMisplaced, EventsTwice, EventsUnsettled, EventOffsetMS and so on.
+	PictureReport = report.Picture
 	// A Desync names the Seat, Tick and Field at which a client left the match's state.
 	Desync = match.Desync
 )
@@ -57,6 +60,7 @@ func Preset(name string) (Network, error) { return impair.Named(name) }
 func Run(game instep.AnyGame, s Scenario) (*Report, error) { return run(game, s, sim.Hooks{}) }
 
 func run(game instep.AnyGame, s Scenario, hooks sim.Hooks) (*Report, error) {
+	hooks.Judge = true
 	w, err := sim.New(game, s, hooks)
 	if err != nil {
 		return nil, err

@@ -103,6 +103,9 @@ func (b *bot) frame(now time.Time, since time.Duration) (err error) {
 	}
 	err = s.Update(now, input)
 	if b.meter != nil {
+		if errors.Is(err, player.ErrInputFull) {
+			b.meter.Refused()
+		}
 		b.meter.After(since, s.Player)
 	}
 	for more := true; more; {

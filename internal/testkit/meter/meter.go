@@ -23,6 +23,9 @@ const (
 	lastMoments = 250 * time.Millisecond
 	// maxChanges bounds the changed inputs that wait to be shown. Later ones go unmeasured.
 	maxChanges = 4096
+	// An order that has waited for orderWait and four round trips is lost, unless the
+	// server was silent for badSilence in that time.
+	orderWait, badSilence = 2 * time.Second, 400 * time.Millisecond
 )
 
 // A Meter measures one seat, through any number of processes. Call Before and
@@ -46,6 +49,8 @@ type Meter struct {
 	presses  presses
 	picture  picture
 	outage   outage
+	behind   histogram
+	series   series
 }
 
 // A process is what a Meter forgets when the seat's client dies.
@@ -91,7 +96,7 @@ type outage struct {
 // track that it fills from it, and calls Logged for each tick. With a nil track,
 // the meter goes by what the player itself sees become final.
 func New(r *rules.Rules, seat instep.Seat, final *Track) *Meter {
-	m := &Meter{rules: r, rate: clock.Rate(r.TickRate), seat: seat, logged: final != nil, presses: newPresses(r.Input)}
+	m := &Meter{rules: r, rate: clock.Rate(r.TickRate), seat: seat, logged: final != nil, presses: newPresses(r.Input), behind: histogram{}}
 	if final == nil {
 		final = NewTrack(r)
 	}
@@ -102,6 +107,7 @@ func New(r *rules.Rules, seat instep.Seat, final *Track) *Meter {
 // Watch adds the meter's callbacks to the config of the seat's next player.
 func (m *Meter) Watch(c *player.Config) {
 	m.past, m.life, m.process = m.totals(), totals{}, process{}
+	m.presses.orders.restart()
 	onInput, onFinal, onView := c.OnInput, c.OnFinal, c.OnView
 	c.OnInput = func(tick instep.Tick, input []byte) {
 		m.onInput(tick, input)
@@ -137,6 +143,7 @@ func (m *Meter) Before(now time.Duration, input unsafe.Pointer) {
 	m.life.seated += now - m.now
 	if m.stalled {
 		m.stalls[len(m.stalls)-1].length += now - m.now
+		m.series.at(now).stalled += now - m.now
 	}
 	m.now = now
 	if input == nil {
@@ -149,10 +156,30 @@ func (m *Meter) Before(now time.Duration, input unsafe.Pointer) {
 	}
 }
 
+// Refused says that the Update returned ErrInputFull.
+func (m *Meter) Refused() { m.presses.orders.refuse(m.now) }
+
+// Behind notes how far the picture of the last Update was behind the server's clock.
+func (m *Meter) Behind(d time.Duration) {
+	if m.playing && m.stage != player.Over {
+		m.behind.add(milliseconds(d))
+		m.series.at(m.now).behind.add(milliseconds(d))
+	}
+}
+
 // After looks at the player as that Update left it.
 func (m *Meter) After(now time.Duration, p *player.Player) {
 	status := p.Status()
 	m.stats = p.Stats()
+	point := m.series.at(now)
+	point.up, point.down = point.up+m.stats.Sent.Bytes-m.life.up, point.down+m.stats.Received.Bytes-m.life.down
+	if m.playing {
+		point.rtt.add(milliseconds(m.stats.RTT))
+		point.buffer.add(milliseconds(m.stats.Buffer))
+	}
+	if status.Stage != player.Over && (status.Stage != player.Playing || status.Silence > badSilence) {
+		m.presses.orders.progress = max(m.presses.orders.progress, m.issued, m.lastTick)
+	}
 	m.life = totals{m.stats.Rollbacks, m.stats.MaxRollback, m.stats.InputsMissed, m.stats.Sent.Bytes, m.stats.Received.Bytes, m.life.seated}
 	if m.stage == player.Reconnecting && status.Stage != m.stage && !m.outage.open {
 		m.Outage(now)
@@ -169,6 +196,7 @@ func (m *Meter) After(now time.Duration, p *player.Player) {
 			break
 		}
 		m.waited, m.shown = m.waited+now-c.at, m.shown+1
+		point.latency.add(milliseconds(now - c.at))
 		m.changes.Drop(1)
 	}
 	still := others == m.others
@@ -197,6 +225,7 @@ func (m *Meter) Outage(now time.Duration) {
 	if m.logged {
 		m.outage.after = m.lastTick
 	}
+	m.presses.orders.progress = max(m.presses.orders.progress, m.outage.after)
 }
 
 func (m *Meter) onInput(tick instep.Tick, input []byte) {
@@ -212,6 +241,9 @@ func (m *Meter) onFinal(f player.Final) {
 		o.open, o.took = false, max(m.now-o.ended, 1)
 	}
 	if !m.logged {
+		if f.Tick > m.lastTick+1 {
+			m.presses.skip(f.Tick)
+		}
 		m.presses.settle(f.Tick, f.Landed)
 		m.lastTick = f.Tick
 		if f.State != nil {
@@ -266,7 +298,17 @@ func (m *Meter) Report(final instep.Tick) report.Seat {
 		final = min(final, m.lastTick)
 	}
 	// A press from the last moments had no time to be missed and sent again.
-	s.PressesLost, s.PressesDoubled = m.presses.count(final - m.rate.Ceil(pressLife/2+2*m.stats.RTT))
+	recent := final - m.rate.Ceil(pressLife/2+2*m.stats.RTT)
+	lost, doubled := m.presses.count(recent)
+	due := final - m.rate.Ceil(orderWait+4*m.stats.RTT)
+	if m.stage != player.Over { // it died, or never heard of the end
+		due = 0
+	}
+	orders := m.presses.orders.count(m.now, due, recent)
+	s.PressesLost, s.PressesDoubled = lost+orders.lost+orders.overdue, doubled+orders.doubled
+	s.OrdersLost, s.OrdersDoubled, s.OrdersExpired, s.OrdersPending = orders.lost, orders.doubled, orders.expired, orders.pending
+	behind, p95 := m.behind.summary()
+	s.Picture.BehindMS, s.Picture.BehindP95MS = round(behind, 1), p95
 	return s
 }
 

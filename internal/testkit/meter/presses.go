@@ -11,56 +11,66 @@ import (
 )
 
 // pressLife is how long after a press an input may still be taken to carry it:
-// twice what a player allows. Orders have no such limit.
+// twice what a player allows.
 const pressLife = 2 * time.Second
 
-// presses pairs each press or order that landed with one that was made. What is
-// left over was lost on the one side, and doubled on the other.
+// presses pairs each press that landed with one that was made. What is left over
+// was lost on the one side, and doubled on the other. It passes orders on to orders.
 type presses struct {
 	plan    *schema.InputPlan
 	scratch unsafe.Pointer
-	made    map[act][]making // oldest first
+	made    map[press][]making // oldest first
 	issued  map[instep.Tick]issue
 	doubled int
+	orders  orders
 }
 
-type act struct {
+type press struct {
 	field int
 	value string
 }
 
+// A making is when the game gave a press or an order.
 type making struct {
 	at    time.Duration
 	after instep.Tick // the newest input by then
 }
 
-// An issue is an input with acts in it, whose fate is not known.
+// An issue is an input with presses or orders in it, whose fate is not known.
 type issue struct {
-	at    time.Duration
-	input []byte
+	at      time.Duration
+	input   []byte
+	backlog backlog // of the process that issued it
 }
 
 func newPresses(plan *schema.InputPlan) presses {
-	return presses{plan: plan, scratch: plan.New(), made: map[act][]making{}, issued: map[instep.Tick]issue{}}
+	return presses{
+		plan: plan, scratch: plan.New(), made: map[press][]making{}, issued: map[instep.Tick]issue{},
+		orders: orders{ttl: plan.TTL, backlog: backlog{}},
+	}
 }
 
 func (p *presses) sample(now time.Duration, after instep.Tick, input unsafe.Pointer) {
 	p.plan.Acts(input, func(field int, value []byte) {
-		a := act{field, string(value)}
-		p.made[a] = append(p.made[a], making{now, after})
+		if p.plan.IsQueue(field) {
+			p.orders.make(field, value, making{now, after})
+			return
+		}
+		k := press{field, string(value)}
+		p.made[k] = append(p.made[k], making{now, after})
 	})
 }
 
-func (p *presses) eachAct(input []byte, yield func(field int, value []byte)) {
+func (p *presses) eachCommand(input []byte, yield func(field int, value []byte)) {
 	p.plan.Decode(p.scratch, input)
 	p.plan.Acts(p.scratch, yield)
 }
 
 func (p *presses) issue(now time.Duration, tick instep.Tick, input []byte) {
-	acts := false
-	p.eachAct(input, func(int, []byte) { acts = true })
-	if acts {
-		p.issued[tick] = issue{now, slices.Clone(input)}
+	found := false
+	p.eachCommand(input, func(int, []byte) { found = true })
+	if found {
+		p.issued[tick] = issue{now, slices.Clone(input), p.orders.backlog}
 	}
 }
 
@@ -68,18 +78,20 @@ func (p *presses) issue(now time.Duration, tick instep.Tick, input []byte) {
 func (p *presses) land(tick instep.Tick, input []byte) {
 	issue, known := p.issued[tick]
 	delete(p.issued, tick)
-	p.eachAct(input, func(field int, value []byte) {
-		a := act{field, string(value)}
-		i := slices.IndexFunc(p.made[a], func(m making) bool {
-			return known && m.at <= issue.at && (issue.at-m.at <= pressLife || p.plan.IsQueue(field))
-		})
+	p.eachCommand(input, func(field int, value []byte) {
+		if p.plan.IsQueue(field) {
+			p.orders.land(tick, issue, field, value)
+			return
+		}
+		k := press{field, string(value)}
+		i := slices.IndexFunc(p.made[k], func(m making) bool { return known && m.at <= issue.at && issue.at-m.at <= pressLife })
 		if i < 0 {
 			p.doubled++
-		} else {
-			p.made[a] = slices.Delete(p.made[a], i, i+1)
-			if len(p.made[a]) == 0 {
-				delete(p.made, a)
-			}
+			return
+		}
+		p.made[k] = slices.Delete(p.made[k], i, i+1)
+		if len(p.made[k]) == 0 {
+			delete(p.made, k)
 		}
 	})
 }
@@ -93,17 +105,30 @@ func (p *presses) settle(tick instep.Tick, landed bool) {
 	delete(p.issued, tick)
 }
 
-// settleSkipped gives the benefit of the doubt to the inputs whose ticks the
-// player passed over for a snapshot, unless their acts were issued again.
-func (p *presses) settleSkipped() {
-	doubled := p.doubled
-	for _, tick := range slices.Sorted(maps.Keys(p.issued)) {
-		p.settle(tick, true)
+// skip says that the player passed over the ticks before one for a snapshot, so that
+// the orders in their inputs may have landed.
+func (p *presses) skip(next instep.Tick) {
+	for tick, issue := range p.issued {
+		if tick < next {
+			p.orders.doubt(issue.at)
+		}
 	}
-	p.doubled = doubled
 }
 
-// count leaves out the acts made after a tick.
+// settleSkipped takes the presses in the inputs that were never settled to have
+// landed, unless they were issued again.
+func (p *presses) settleSkipped() {
+	doubled, orders := p.doubled, p.orders
+	for _, tick := range slices.Sorted(maps.Keys(p.issued)) {
+		issue := p.issued[tick]
+		issue.backlog = nil
+		p.issued[tick] = issue
+		p.settle(tick, true)
+	}
+	p.doubled, p.orders = doubled, orders
+}
+
+// count leaves out the presses made after a tick.
 func (p *presses) count(until instep.Tick) (lost, doubled int) {
 	for _, makings := range p.made {
 		for _, m := range makings {

@@ -15,9 +15,14 @@ const (
 	quietStart = 500 * time.Millisecond
 	damageTime = 6 * time.Second
 	healTime   = 4 * time.Second
+	// DamageEnds is when the last fault of a random scenario is over.
+	DamageEnds = quietStart + damageTime
 )
 
-type dice struct{ *rand.Rand }
+type dice struct {
+	*rand.Rand
+	recordings []string
+}
 
 func pick[T any](d dice, values ...T) T { return values[d.IntN(len(values))] }
 
@@ -33,17 +38,33 @@ func (d dice) network(rtt time.Duration, loss float64) simnet.Conditions {
 	return c
 }
 
+// narrow gives half of all links a bottleneck, which carries at least so many bytes a second.
+func (d dice) narrow(c simnet.Conditions, least int) simnet.Conditions {
+	switch d.IntN(6) {
+	case 0:
+		c.Up, c.Down = least*pick(d, 0, 1, 4), least*pick(d, 1, 2, 8)
+		c.Queue = pick(d, 0, 4000, 256<<10)
+	case 1:
+		c.Blip, c.BlipEvery = time.Millisecond+d.time(300*time.Millisecond), 2*time.Second+d.time(5*time.Second)
+	case 2:
+		if len(d.recordings) > 0 {
+			c.UpTrace, c.DownTrace = pick(d, d.recordings...), pick(d, d.recordings...)
+		}
+	}
+	return c
+}
+
 // Random returns the scenario of a seed, which may have any mode, simulate setting
-// and kind of fault, and must end in agreement. It corrupts only the given fields,
-// which every state of the game must have.
-func Random(game *rules.Rules, fields []string, seed uint64) Scenario {
-	d := dice{rand.New(rand.NewPCG(seed, 0x5c))}
+// and kind of link or fault, and must end in agreement. It corrupts only the given fields,
+// which every state of the game must have. recordings are files of links that it may use.
+func Random(game *rules.Rules, fields []string, seed uint64, recordings ...string) Scenario {
+	d := dice{rand.New(rand.NewPCG(seed, 0x5c)), recordings}
 	s := Scenario{
 		Game: game.Name, Seed: seed, Mode: new(pick(d, instep.Rollback, instep.Lockstep, instep.FrameSync, instep.StateSync)),
 		Simulate: pick(d, match.Off, match.OnDemand, match.Live), Players: 1 + d.IntN(min(game.Seats, 5)),
-		Duration: quietStart + damageTime + healTime, FPS: pick(d, 15, 30, 60, 60, 144),
+		Duration: DamageEnds + healTime, FPS: pick(d, 15, 30, 60, 60, 144),
 		InputDelay: pick(d, 0, 0, 0, 2), SendRate: pick(d, 0, 0, 0, 10),
-		Network: d.network(250*time.Millisecond, 0.1), Settings: new(match.Defaults()),
+		Network: d.narrow(d.network(250*time.Millisecond, 0.1), 64_000), Settings: new(match.Defaults()),
 	}
 	if *s.Mode == instep.StateSync {
 		s.Simulate, s.Settings.StateRate = match.Live, pick(d, 10, 20, 20, 60)
@@ -60,16 +81,18 @@ func Random(game *rules.Rules, fields []string, seed uint64) Scenario {
 }
 
 func (d dice) fault(s *Scenario, fields []string) Fault {
-	f := Fault{Kind: pick(d, kinds[:13]...).kind, At: quietStart + d.time(damageTime-time.Second)}
+	f := Fault{Kind: pick(d, kinds...).kind, At: quietStart + d.time(damageTime-time.Second)}
 	if f.Kind.hasSeat() {
 		f.Seat = instep.Seat(d.IntN(s.Players))
 	}
-	span := time.Millisecond + d.time(min(pick(d, 300*time.Millisecond, damageTime), quietStart+damageTime-f.At))
+	span := time.Millisecond + d.time(min(pick(d, 300*time.Millisecond, damageTime), DamageEnds-f.At))
 	switch f.Kind {
 	case Network:
-		f.For, f.Network = span, d.network(2*time.Second, 0.6)
-	case Cut, Freeze, FreezeServer:
+		f.For, f.Network = span, d.narrow(d.network(pick(d, 100*time.Millisecond, 2*time.Second), pick(d, 0.05, 0.6)), 1000)
+	case Cut, Freeze, FreezeServer, Pause:
 		f.For = span
+	case SlowJournal:
+		f.For, f.Delay = span, time.Millisecond+d.time(time.Second)
 	case Restart, NewDevice, CrashServer:
 		f.For = pick(d, 0, span)
 	case Drift:
@@ -97,6 +120,6 @@ func (s *Scenario) bears(f Fault) bool {
 		}
 	}
 	// Someone must be there to start the match and to end it. And where the truth
-	// is known only by vote, the sound seats must outnumber the others.
+	// is known only by vote, the correct seats must outnumber the others.
 	return gone < s.Players && (corrupt == 0 || s.Simulate == match.Live || s.Players-gone > 2*corrupt)
 }

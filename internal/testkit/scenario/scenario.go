@@ -125,6 +125,12 @@ func (k Kind) hasSeat() bool {
 	return slices.Contains(keys, "seat")
 }
 
+// Concerns reports whether a seat's player can notice a fault on its own link or machine,
+// or because it halts the whole match.
+func Concerns(f Fault, seat instep.Seat) bool {
+	return f.Kind == Pause || f.Kind != Spectate && (!f.Kind.hasSeat() || f.Seat == seat)
+}
+
 // For returns the scenario for a game, with every default filled in, or an error
 // that names each value that is out of range.
 func For(s Scenario, game *rules.Rules) (Scenario, error) {

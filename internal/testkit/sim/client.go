@@ -11,6 +11,7 @@ import (
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/play/trace"
 	"github.com/instep/instep/internal/state/rules"
+	"github.com/instep/instep/internal/testkit/judge"
 	"github.com/instep/instep/internal/testkit/meter"
 	"github.com/instep/instep/internal/testkit/simnet"
 )
@@ -31,6 +32,7 @@ type client struct {
 	link  *simnet.Link
 	meter *meter.Meter // nil for a spectator, as is feed
 	feed  *trace.Feed
+	judge *judge.Seat // nil for a spectator, and without that hook
 
 	present bool // it has come, and has not left
 	dead    int  // faults in force
@@ -131,6 +133,10 @@ func (c *client) start() {
 	}
 	if c.meter != nil {
 		config.Saved, config.Save = c.disk, c.save
+		if c.judge != nil {
+			c.judge.Start()
+			config.OnView = c.judge.Received
+		}
 		c.meter.Watch(&config)
 	}
 	if w.hooks.Player != nil {
@@ -202,15 +208,20 @@ func (c *client) update() (err error) {
 	}
 	err = p.Update(c.clock.at(w.now), input)
 	if c.meter != nil {
-		c.meter.After(w.now, p)
+		c.measure(err)
 	}
 	if w.hooks.Updated != nil {
 		w.hooks.Updated(c.seat, w.now, p, err)
 	}
+	w.handed = w.handed[:0]
 	for e, ok := p.NextEvent(); ok; e, ok = p.NextEvent() {
+		w.handed = append(w.handed, e)
 		if c.front != nil {
 			c.front.pass(e)
 		}
+	}
+	if c.judge != nil {
+		c.judge.Updated(w.now, p, w.handed)
 	}
 	if errors.Is(err, player.ErrInputFull) {
 		return nil
@@ -218,6 +229,19 @@ func (c *client) update() (err error) {
 		p.Leave()
 	}
 	return err
+}
+
+// measure shows the meter an Update that returned err.
+func (c *client) measure(err error) {
+	w := c.world
+	if errors.Is(err, player.ErrInputFull) {
+		c.meter.Refused()
+	}
+	c.meter.After(w.now, c.player)
+	if at := w.server.matchTime(); at > 0 && !w.over() {
+		_, others := c.player.Shown()
+		c.meter.Behind(at - time.Duration(others*float64(time.Second)/float64(w.spec.TickRate)))
+	}
 }
 
 func (c *client) input() (unsafe.Pointer, error) {

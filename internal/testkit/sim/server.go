@@ -76,6 +76,14 @@ func (s *server) recover() {
 
 func (s *server) running() bool { return s.room != nil && s.frozen == 0 }
 
+// matchTime returns the match's clock, or 0 while the server does not run.
+func (s *server) matchTime() time.Duration {
+	if !s.running() {
+		return 0
+	}
+	return s.room.MatchTime(s.world.now)
+}
+
 // issue gives a client a ticket, as a join with a token does.
 func (s *server) issue(c *client) (err error) {
 	var claims link.Claims

@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"context"
+	"encoding/xml"
 	"math"
 	"reflect"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/testkit/meter"
+	"github.com/instep/instep/internal/testkit/randomgame"
 	"github.com/instep/instep/internal/testkit/scenario"
 	"github.com/instep/instep/internal/testkit/sim"
 	"github.com/instep/instep/internal/testkit/simnet"
@@ -207,6 +209,43 @@ func TestASlowJournalDelaysTicksAndACrashLosesThem(t *testing.T) {
 		if at5[0]-at5[1] < 8 {
 			t.Errorf("%v: after 5 s, tick %d is final with a fast journal and %d with a slow one", mode, at5[0], at5[1])
 		}
+	}
+}
+
+func TestOrdersThatDoNotMatchTheLogFailTheMatch(t *testing.T) {
+	orders := randomgame.Config{Features: randomgame.Orders, TickRate: 30}.Game()
+	// The meter does not hear of seat 1's inputs, so what lands is not what was made.
+	r := start(t, orders, short(), sim.Hooks{Player: func(seat instep.Seat, c *player.Config) {
+		if seat == 1 {
+			c.OnInput = nil
+		}
+	}}).Finish()
+	if r.Agree || len(r.Problems) != 1 || !strings.Contains(r.Problems[0], "seat 1: ") || r.Seats[1].OrdersDoubled == 0 {
+		t.Error(r)
+	}
+}
+
+func TestThePictureIsBehindByWhatTheLinkHoldsBack(t *testing.T) {
+	s := short(scenario.Fault{At: 3 * second, Kind: scenario.Network, Seat: 1, Network: simnet.Conditions{RTT: 660 * ms}})
+	s.Mode = new(instep.FrameSync)
+	w := start(t, arena.Game, s, sim.Hooks{Judge: true})
+	r := w.Finish()
+	near, far := r.Seats[0].Picture, r.Seats[1].Picture
+	if near.BehindMS < 30 || near.BehindP95MS > 200 || far.BehindP95MS < 330 || far.BehindMS < 230 || far.BehindMS >= far.BehindP95MS {
+		t.Error(r)
+	}
+	var svg strings.Builder
+	if err := w.WritePlot(&svg, 1); err != nil {
+		t.Fatal(err)
+	}
+	var plot struct {
+		Texts []string `xml:"text"`
+	}
+	if err := xml.Unmarshal([]byte(svg.String()), &plot); err != nil || !slices.Contains(plot.Texts, "network") || strings.Contains(svg.String(), "NaN") {
+		t.Errorf("%v in\n%s", err, &svg)
+	}
+	if points := w.Series(1).Points; math.Abs(points[20].RTT-60) > 10 || math.Abs(points[90].RTT-660) > 30 {
+		t.Errorf("the round trip goes from %v to %v ms", points[20].RTT, points[90].RTT)
 	}
 }
 

@@ -73,7 +73,13 @@ func (w *World) playTick() {
 		t.frame[seat] = t.reader.Entry(t.tick, instep.Seat(seat))
 	}
 	w.rules.State.Tidy(t.state)
+	if w.judge != nil {
+		w.judge.Before(t.state)
+	}
 	t.runner.Step(t.state, t.tick, t.frame, &t.outcome)
+	if w.judge != nil {
+		w.judge.After(t.tick, t.frame, t.state, t.outcome.Events)
+	}
 	t.track.Add(t.tick, t.state)
 	for seat, c := range w.clients[:w.scenario.Players] {
 		c.meter.Logged(t.tick, t.frame[seat])

@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
+	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/match"
@@ -51,7 +53,7 @@ func (w *World) Play(ctx context.Context, progress func(done, total time.Duratio
 	if w.failure != nil {
 		r.Problems = []string{w.failure.Error()}
 	} else {
-		r.Problems = w.judgeClients()
+		r.Problems = w.checkClients()
 	}
 	w.fill(r)
 	return r, nil
@@ -66,15 +68,15 @@ func (w *World) stuck(since time.Duration) error {
 	return err
 }
 
-// judgeClients gives each client its time to finish, and says who then is wrong.
-func (w *World) judgeClients() (problems []string) {
+// checkClients gives each client its time to finish, and says who then is wrong.
+func (w *World) checkClients() (problems []string) {
 	times := map[string]int{}
 	for _, c := range slices.SortedStableFunc(slices.Values(w.clients), func(a, b *client) int { return cmp.Compare(a.delay, b.delay) }) {
 		if !c.present {
 			continue
 		}
 		w.RunUntil(max(0, w.endedAt+allowance+c.delay-w.now), func() bool { return c.err != nil })
-		if err := w.judge(c); err != nil {
+		if err := w.checkEnd(c); err != nil {
 			problem := fmt.Sprintf("%v: %v", c, err)
 			times[problem]++
 			if times[problem] == 1 {
@@ -90,7 +92,8 @@ func (w *World) judgeClients() (problems []string) {
 	return problems
 }
 
-func (w *World) judge(c *client) error {
+// checkEnd returns why a client did not end with the right state.
+func (w *World) checkEnd(c *client) error {
 	if c.err != nil && !errors.Is(c.err, player.ErrMatchOver) {
 		return c.err
 	} else if c.player == nil {
@@ -112,11 +115,41 @@ func (w *World) judge(c *client) error {
 	return nil
 }
 
+// fill adds a seat's figures and faults.
+func (c *client) fill(r *report.Report) {
+	s := c.meter.Report(r.FinalTick)
+	if c.judge != nil {
+		for _, fault := range c.judge.Report(&s.Picture, errors.Is(c.err, player.ErrMatchOver)) {
+			r.Findings = append(r.Findings, fmt.Sprintf("%v: %s", c, fault))
+		}
+	}
+	if s.OrdersLost+s.OrdersDoubled > 0 {
+		r.Problems = append(r.Problems, fmt.Sprintf("%v: %d orders were lost, and %d were doubled", c, s.OrdersLost, s.OrdersDoubled))
+	}
+	r.Seats = append(r.Seats, s)
+}
+
+// WritePlot draws a seat's figures over time as SVG, with the faults that concern it.
+func (w *World) WritePlot(to io.Writer, seat instep.Seat) error {
+	var marks []report.Mark
+	for i, f := range w.scenario.Faults {
+		if scenario.Concerns(f, seat) && !slices.Contains(w.unstarted, i) {
+			marks = append(marks, report.Mark{At: f.At, Label: string(f.Kind)})
+		}
+	}
+	slices.SortStableFunc(marks, func(a, b report.Mark) int { return cmp.Compare(a.At, b.At) })
+	title := fmt.Sprintf("%s, %v, seat %d", w.spec.Game, w.spec.Mode, seat)
+	return report.Plot(to, title, w.Series(seat), marks)
+}
+
+// Series returns a seat's figures over time.
+func (w *World) Series(seat instep.Seat) report.Series { return w.clients[seat].meter.Series(w.origin) }
+
 // fill adds the figures, and what the room has to say.
 func (w *World) fill(r *report.Report) {
 	r.MaxPacketBytes, r.Desyncs, r.Notes = w.network.MaxPacket, append([]match.Desync{}, w.desyncs...), slices.Clone(w.notes)
 	for _, c := range w.clients[:w.scenario.Players] {
-		r.Seats = append(r.Seats, c.meter.Report(r.FinalTick))
+		c.fill(r)
 	}
 	if len(r.Desyncs) > 0 && !slices.ContainsFunc(w.scenario.Faults, func(f scenario.Fault) bool { return f.Kind == scenario.Corrupt }) {
 		r.Notes = append(r.Notes, "no fault caused a desync, so the game is probably not deterministic: run check and vet")

@@ -18,6 +18,7 @@ import (
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
+	"github.com/instep/instep/internal/testkit/judge"
 	"github.com/instep/instep/internal/testkit/meter"
 	"github.com/instep/instep/internal/testkit/scenario"
 	"github.com/instep/instep/internal/testkit/simnet"
@@ -29,6 +30,8 @@ const workTime = 5 * time.Millisecond
 // Hooks let a caller watch a match and tamper with it. All are optional. A
 // spectator's seat is NoSeat, and times are the world's.
 type Hooks struct {
+	// Judge checks every seat's pictures and events. That calls View in each frame.
+	Judge bool
 	// Spec may change the match before it is made.
 	Spec func(*match.Spec)
 	// Room and Player may change the config of each process as it starts. They
@@ -70,7 +73,10 @@ type World struct {
 	server  server
 	clients []*client // the seats and then the spectators, like the network's links
 	truth   *truth
+	judge   *judge.Truth   // nil without that hook
+	handed  []player.Event // by the last Update
 
+	origin    time.Duration // of the match's tick 0
 	begun     bool          // the faults are timed
 	unstarted []int         // those that have not happened yet, by index
 	lastFault time.Duration // when the last one is over
@@ -108,12 +114,18 @@ func New(game instep.AnyGame, s scenario.Scenario, hooks Hooks) (*World, error) 
 	if err != nil {
 		return nil, err
 	}
+	if hooks.Judge {
+		w.judge = judge.NewTruth(r, w.spec)
+	}
 	if err := w.server.open(w); err != nil {
 		return nil, err
 	}
 	for seat := range instep.Seat(s.Players) {
 		c := w.newClient(seat, s.FPS)
 		c.meter, c.feed = meter.New(r, seat, w.truth.track), trace.NewFeed(r, traces, seat, s.Seed)
+		if hooks.Judge {
+			c.judge = w.judge.Seat(seat)
+		}
 		// Seats go in the order asked for, so even one that joins late is asked for now.
 		if err := w.server.issue(c); err != nil {
 			return nil, err
@@ -158,7 +170,7 @@ func (w *World) joinsLate(seat instep.Seat) bool {
 
 // begin times the faults from the moment of the match's tick 0.
 func (w *World) begin(origin time.Duration) {
-	w.begun = true
+	w.begun, w.origin = true, origin
 	for _, i := range w.unstarted {
 		f := w.scenario.Faults[i]
 		at := max(origin+f.At, w.now)
@@ -236,6 +248,9 @@ func (w *World) Inject(p Packet) {
 
 // Now returns the time since the world was made.
 func (w *World) Now() time.Duration { return w.now }
+
+// Players returns how many seats are played.
+func (w *World) Players() int { return w.scenario.Players }
 
 // Spec returns the match.
 func (w *World) Spec() match.Spec { return w.spec }

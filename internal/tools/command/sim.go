@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -18,10 +19,11 @@ import (
 
 func (a *app) sim() *cobra.Command {
 	var (
-		s             scenario.Scenario
-		keys          = scenario.Flags(&s)
-		asJSON        bool
-		record, model string
+		s                   scenario.Scenario
+		keys                = scenario.Flags(&s)
+		asJSON              bool
+		record, model, plot string
+		plotSeat            int
 	)
 	cmd := &cobra.Command{
 		Use:   "sim [FILE.toml]",
@@ -33,7 +35,8 @@ A scenario file takes the flags below as keys (--late-window is late_window, and
 --rtt to --preset go under [network]), and faults as [[fault]] tables. Flags
 win over the file.
 
-The exit status is 0 if all agree, 1 if not, and 2 for a wrong call.`,
+The exit status is 0 if all agree and no order was lost or doubled, 1 if not, and
+2 for a wrong call.`,
 		Example: fmt.Sprintf(`  %[1]s sim --game %[2]s --rtt 100ms --jitter 20ms --loss 0.05
   %[1]s sim scenario.toml --mode statesync --seed 7 --json`, a.name, a.exampleGame()),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -48,18 +51,12 @@ The exit status is 0 if all agree, 1 if not, and 2 for a wrong call.`,
 			if err != nil {
 				return err
 			}
-			if record == "" {
-				return a.simulate(cmd, world, asJSON)
+			if plotSeat < 0 || plotSeat >= world.Players() {
+				return fmt.Errorf("--plot-seat is %d: it must be from 0 to %d", plotSeat, world.Players()-1)
 			}
-			file, err := os.Create(record) // now, and not after a long run
-			if err != nil {
-				return err
-			}
-			played := a.simulate(cmd, world, asJSON)
-			if err := errors.Join(world.WriteReplay(file), file.Close()); err != nil {
-				return failure{err}
-			}
-			return played
+			play := func() error { return a.simulate(cmd, world, asJSON) }
+			draw := func(w io.Writer) error { return world.WritePlot(w, instep.Seat(plotSeat)) }
+			return thenWrite(record, world.WriteReplay, func() error { return thenWrite(plot, draw, play) })
 		},
 	}
 	cmd.Flags().SetNormalizeFunc(scenario.FlagName)
@@ -67,8 +64,27 @@ The exit status is 0 if all agree, 1 if not, and 2 for a wrong call.`,
 	cmd.Flags().AddFlagSet(keys)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
 	cmd.Flags().StringVar(&record, "record", "", "write the match's replay to this `file`")
+	cmd.Flags().StringVar(&plot, "plot", "", "draw a seat's round trip, latency, buffer, stalls and bytes over time in this SVG `file`")
+	cmd.Flags().IntVar(&plotSeat, "plot-seat", 0, "the `seat` that --plot draws")
 	cmd.Flags().StringVar(&model, "model", "", "guess others' inputs with the model in this `file`, from replay train")
 	return cmd
+}
+
+// thenWrite calls run, and then writes a file unless its name is empty. It makes the
+// file first, so that a wrong name is not found only after a long run.
+func thenWrite(name string, write func(io.Writer) error, run func() error) error {
+	if name == "" {
+		return run()
+	}
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	ran := run()
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return failure{err}
+	}
+	return ran
 }
 
 func (a *app) newWorld(s scenario.Scenario, model string) (*sim.World, error) {
@@ -76,7 +92,7 @@ func (a *app) newWorld(s scenario.Scenario, model string) (*sim.World, error) {
 	if err != nil {
 		return nil, err
 	}
-	var hooks sim.Hooks
+	hooks := sim.Hooks{Judge: true}
 	if model != "" {
 		m, err := guess.ReadFile(r, model)
 		if err != nil {

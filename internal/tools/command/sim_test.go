@@ -37,7 +37,8 @@ func TestSimPrintsTheKeysOfTheContract(t *testing.T) {
 	got := slices.Concat(slices.Sorted(maps.Keys(report)), slices.Sorted(maps.Keys(desyncs[0])), slices.Sorted(maps.Keys(seats[0])))
 	want := strings.Fields(`agree desyncs final_hash final_tick max_packet_bytes seats
 		field got repaired seat tick want
-		down_bytes_per_s input_latency_ms inputs_missed max_rollback presses_doubled presses_lost recovered_from recovered_ms
+		down_bytes_per_s input_latency_ms inputs_missed max_rollback orders_doubled orders_expired orders_lost orders_pending
+		picture presses_doubled presses_lost recovered_from recovered_ms
 		rollbacks seat stalled_ms stalls up_bytes_per_s view_error`)
 	if !slices.Equal(got, want) || string(report["final_tick"]) != "690" || len(report["final_hash"]) != 16+2 {
 		t.Errorf("keys %v in\n%s", got, stdout)
@@ -75,6 +76,9 @@ func TestOfflineCommandsExitByTheirVerdict(t *testing.T) {
 		{"sim --game arena --players 0", 2, "above 0"},
 		{"sim --game arena --inputs BAD", 2, "bad.jsonl:2: Turn is 1000"},
 		{"sim --game arena --record missing/match.replay", 2, "match.replay"},
+		{"sim --game arena --plot missing/plot.svg", 2, "plot.svg"},
+		{"sim --game arena --plot-seat 4", 2, "--plot-seat is 4: it must be from 0 to 3"},
+		{"sim --game arena --down-trace BAD", 2, `bad.jsonl:1: "{}" is not a time`},
 		{"sim --game arena --model BAD", 2, "bad.jsonl"},
 		{"sim --game swarm --options {\"units\":1}", 2, "takes 200 to 5000"},
 		{"check --game arena --duration 2s", 0, "arena is deterministic"},
