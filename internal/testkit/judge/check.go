@@ -75,6 +75,7 @@ func (c *groupCheck) findExcuses() {
 		}
 	}
 	excuse(c.compare(c.newest, true))
+	excuse(mistakes{rows: c.rewrittenUnseen()})
 	if !c.truth.stateSync {
 		return
 	}
@@ -93,6 +94,24 @@ func (c *groupCheck) findExcuses() {
 		}
 		excuse(*view.errors[c.g])
 	}
+}
+
+// rewrittenUnseen reports whether a rollback has given the picture other rows than the
+// truth. The judge sees only the newest predicted state, which may be right again.
+func (c *groupCheck) rewrittenUnseen() bool {
+	truth := &c.ownSpan.from.groups[c.g]
+	if !c.rolledBack || !c.group.listed || c.predicting && truth.handedAt > c.othersSpan.from.tick {
+		return false
+	}
+	count := func(rows []row) (n int) {
+		for i := range rows {
+			if c.predicted(&rows[i]) {
+				n++
+			}
+		}
+		return n
+	}
+	return count(c.drawn[c.g].rows) != count(truth.rows)
 }
 
 // compare holds a source against the truth of its tick. Of a prediction, only the

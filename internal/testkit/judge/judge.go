@@ -24,6 +24,7 @@ type Client interface {
 	Confirmed() (*schema.State, instep.Tick)
 	Predicted() (*schema.State, instep.Tick)
 	Status() player.Status
+	Stats() player.Stats
 }
 
 // A Seat judges one seat, through any number of processes.

@@ -74,6 +74,7 @@ type script struct {
 }
 
 func (c *script) View() *schema.State   { return c.picture }
+func (c *script) Stats() player.Stats   { return player.Stats{} }
 func (c *script) Status() player.Status { return player.Status{Stage: player.Playing} }
 func (c *script) Shown() (own, others float64) {
 	return float64(c.tick+lead) + 0.5, float64(c.tick) + 0.5

@@ -34,6 +34,7 @@ type source struct {
 type sample struct {
 	now         time.Duration
 	first       bool // the judge does not know what came just before
+	rolledBack  bool // in this Update
 	own, others float64
 	drawn       []list
 	newest      *source // what Predicted gave
@@ -59,6 +60,7 @@ type pictures struct {
 	samples    ring.Deque[sample]
 	running    bool // the last Update was sampled
 	predicting bool // at that Update
+	rollbacks  int  // by then
 	began      time.Duration
 	spent      int // bytes of state, since began
 	restUntil  time.Duration
@@ -97,6 +99,8 @@ func (p *pictures) sample(now time.Duration, c Client, playing bool) {
 	s := sample{now: now, drawn: layout.read(picture), newest: &source{tick: tick, groups: layout.read(predicted)}}
 	s.own, s.others = c.Shown()
 	s.predicting = p.truth.stateSync && predicted != confirmed
+	rollbacks := c.Stats().Rollbacks
+	s.rolledBack, p.rollbacks = rollbacks != p.rollbacks, rollbacks
 	s.first = !p.running || s.predicting != p.predicting
 	for p.views.Len() > 1 && float64((*p.views.At(1)).tick) <= s.others {
 		p.views.Drop(1)
