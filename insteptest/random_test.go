@@ -25,6 +25,7 @@ import (
 var (
 	firstSeed = flag.Uint64("first", 1, "the seed of the first random scenario")
 	seeds     = flag.Uint64("seeds", byLength[uint64](60, 500), "how many random scenarios to play")
+	pictures  = flag.Bool("pictures", true, "judge the pictures and events of random scenarios, which doubles the time")
 	also      = flag.String("also", "", "rules that are off, to check too: names with commas between them, or all")
 )
 
@@ -121,7 +122,7 @@ func TestRandomScenariosAgree(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			game, s := randomScenario(t, seed, links)
-			w := newWorld(t, game, s, sim.Hooks{Judge: true})
+			w := newWorld(t, game, s, sim.Hooks{Judge: *pictures})
 			r := finish(t, s, w)
 			for _, d := range r.Desyncs {
 				if !slices.ContainsFunc(s.Faults, func(f insteptest.Fault) bool { return f.Kind == scenario.Corrupt && f.Seat == d.Seat }) {

@@ -93,6 +93,23 @@ func TestBadWiFi(t *testing.T) {
 	}
 }
 
+func TestThePictureNeverGoesBack(t *testing.T) {
+	wifi, _ := insteptest.Preset("wifi")
+	shown := map[instep.Seat]float64{}
+	report, err := insteptest.Play(Game, insteptest.Scenario{Network: wifi, Duration: 20 * time.Second},
+		func(now time.Duration, c *client.Client[State, Input]) Input {
+			_, others := c.Shown()
+			if others < shown[c.Seat()] {
+				t.Errorf("at %v, seat %d went back to tick %.1f", now, c.Seat(), others)
+			}
+			shown[c.Seat()] = others
+			return Input{}
+		})
+	if err != nil || !report.Agree {
+		t.Fatal(err, report)
+	}
+}
+
 // docs/fixed.md
 
 func Example_fixed() {

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// maxGap is the longest time between two frames that a feed makes up for.
-	// After a longer one the process was frozen, and nobody pressed anything.
+	// maxGap is the longest time between two frames for which a feed gives the missed
+	// inputs. A longer one means that the process was frozen, so nobody pressed anything.
 	maxGap = 1100 * time.Millisecond
 	// maxWaiting bounds the presses that a low frame rate holds back. At the
-	// bound the feed runs slow.
+	// bound the feed takes no new inputs.
 	maxWaiting = 1024
 )
 
@@ -41,9 +41,9 @@ type Feed struct {
 	last, elapsed time.Duration
 	taken         instep.Tick // inputs so far
 	held          []byte
-	waiting       ring.Deque[act]
+	waiting       ring.Deque[command]
 	in            unsafe.Pointer
-	stale         bool // in is not just what is held
+	stale         bool // in must be decoded from held again
 }
 
 // NewFeed returns the feed of a seat. Seats take the traces in turn, and a trace
@@ -68,7 +68,7 @@ func (f *Feed) Next(now time.Duration, game Source) unsafe.Pointer {
 	for ; f.taken <= f.rate.Floor(f.elapsed); f.taken++ {
 		t := f.take(game)
 		f.held, f.stale = t.held, true
-		for _, a := range t.acts {
+		for _, a := range t.commands {
 			*f.waiting.Push() = a
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // decode sets the zero value at p from JSON, as Node.AppendJSON writes it. It
-// follows the plan, since encoding/json would pass over unexported fields.
+// follows the plan, since encoding/json would skip unexported fields.
 func decode(n *schema.Node, p unsafe.Pointer, text []byte) error {
 	value := reflect.NewAt(n.Type, p)
 	switch {

@@ -29,22 +29,22 @@ const (
 // never changed, so feeds may share it.
 type Trace []tick
 
-// A tick is one input, taken apart.
+// A tick is one input, split into what is held down and its commands.
 type tick struct {
-	held []byte // encoded, without presses and orders
-	acts []act
+	held     []byte // encoded, without presses and orders
+	commands []command
 }
 
-// An act is one press or order.
-type act struct {
+// A command is one press or order.
+type command struct {
 	field int
 	value []byte
 }
 
-// set takes in apart, and leaves scratch holding what is held.
+// set splits an input into its commands and the rest. It overwrites scratch.
 func (t *tick) set(plan *schema.InputPlan, in, scratch unsafe.Pointer) {
-	t.acts = t.acts[:0]
-	plan.Acts(in, func(field int, value []byte) { t.acts = append(t.acts, act{field, bytes.Clone(value)}) })
+	t.commands = t.commands[:0]
+	plan.Acts(in, func(field int, value []byte) { t.commands = append(t.commands, command{field, bytes.Clone(value)}) })
 	plan.Hold(scratch, in)
 	t.held = plan.Encode(t.held[:0], scratch)
 }
@@ -92,7 +92,7 @@ func loadFile(plan *schema.InputPlan, name string) (Trace, error) {
 	return Read(plan, name, io.LimitReader(f, maxFile))
 }
 
-// Read reads one JSON object a line, and passes over blank lines. Fields that a
+// Read reads one JSON object a line, and skips blank lines. Fields that a
 // line leaves out are zero. An error starts with name and the line's number.
 func Read(plan *schema.InputPlan, name string, r io.Reader) (Trace, error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))

@@ -19,7 +19,7 @@ import (
 
 // A bot is one player or spectator.
 type bot struct {
-	crew    *crew
+	group   *group
 	ticket  match.Ticket
 	session *session.Session
 	meter   *meter.Meter // nil for a spectator, as is feed
@@ -36,16 +36,16 @@ type end struct {
 	hash uint64
 }
 
-func newBot(w *crew, ticket match.Ticket) (b *bot, err error) {
-	b = &bot{crew: w, ticket: ticket}
-	c := session.Config{Ticket: ticket, Transport: w.Transport}
-	c.Rules, c.OnFinal = w.Rules, b.onFinal
+func newBot(g *group, ticket match.Ticket) (b *bot, err error) {
+	b = &bot{group: g, ticket: ticket}
+	c := session.Config{Ticket: ticket, Transport: g.Transport}
+	c.Rules, c.OnFinal = g.Rules, b.onFinal
 	if ticket.Seat != instep.NoSeat {
 		seed := rand.Uint64()
-		if w.Seed != nil {
-			seed = *w.Seed
+		if g.Seed != nil {
+			seed = *g.Seed
 		}
-		b.meter, b.feed = meter.New(w.Rules, ticket.Seat, nil), trace.NewFeed(w.Rules, w.Traces, ticket.Seat, seed)
+		b.meter, b.feed = meter.New(g.Rules, ticket.Seat, nil), trace.NewFeed(g.Rules, g.Traces, ticket.Seat, seed)
 		b.meter.Watch(&c.Config)
 	}
 	b.session, err = session.Open(c)
@@ -60,25 +60,25 @@ func (b *bot) String() string {
 }
 
 func (b *bot) onFinal(f player.Final) {
-	stop, last := instep.Tick(b.crew.stopAt.Load()), b.session.Length()
+	stop, last := instep.Tick(b.group.stopAt.Load()), b.session.Length()
 	if stop == 0 || f.Tick < stop || 0 < last && last <= stop || b.end.tick != 0 {
 		return
 	}
 	b.end.tick = f.Tick
 	if f.State != nil {
-		b.end.hash = b.crew.Rules.State.Hash(f.State)
+		b.end.hash = b.group.Rules.State.Hash(f.State)
 	}
 }
 
 // play runs the bot's game loop, and returns what stopped it.
 func (b *bot) play(ctx context.Context) error {
-	frames := time.NewTicker(time.Second / time.Duration(b.crew.FPS))
+	frames := time.NewTicker(time.Second / time.Duration(b.group.FPS))
 	defer frames.Stop()
 	for began := time.Now(); ; {
 		now := time.Now()
 		if err := b.frame(now, now.Sub(began)); err != nil {
 			if state, tick := b.session.Confirmed(); state != nil && !errors.Is(err, errDone) {
-				b.end = end{tick, b.crew.Rules.State.Hash(state)}
+				b.end = end{tick, b.group.Rules.State.Hash(state)}
 			}
 			b.session.Leave()
 			return err
@@ -93,7 +93,7 @@ func (b *bot) play(ctx context.Context) error {
 
 func (b *bot) frame(now time.Time, since time.Duration) (err error) {
 	defer rules.Catch(&err)
-	w, s := b.crew, b.session
+	g, s := b.group, b.session
 	var input unsafe.Pointer
 	if b.meter != nil {
 		if b.meter.Playing() {
@@ -114,10 +114,10 @@ func (b *bot) frame(now time.Time, since time.Duration) (err error) {
 	if stats := s.Stats(); stats.Desyncs > len(b.desyncs) {
 		b.desyncs = append(b.desyncs, stats.LastDesync)
 	}
-	if _, tick := s.Confirmed(); w.ticks > 0 && s.Status().Stage == player.Playing {
-		w.stopAt.CompareAndSwap(0, int64(tick+w.ticks))
-		if w.Progress != nil && b == w.bots[0] {
-			w.Progress(w.rate.At(tick + w.ticks - instep.Tick(w.stopAt.Load())))
+	if _, tick := s.Confirmed(); g.ticks > 0 && s.Status().Stage == player.Playing {
+		g.stopAt.CompareAndSwap(0, int64(tick+g.ticks))
+		if g.Progress != nil && b == g.bots[0] {
+			g.Progress(g.rate.At(tick + g.ticks - instep.Tick(g.stopAt.Load())))
 		}
 	}
 	switch {
@@ -129,9 +129,9 @@ func (b *bot) frame(now time.Time, since time.Duration) (err error) {
 	return err
 }
 
-// judge says how the bot's end differs from the match's. A StateSync view has no
+// checkEnd says how the bot's end differs from the match's. A StateSync view has no
 // hash in common with it, but the server checks each one.
-func (b *bot) judge(want end) error {
+func (b *bot) checkEnd(want end) error {
 	switch {
 	case !errors.Is(b.err, player.ErrMatchOver) && !errors.Is(b.err, errDone):
 		return b.err

@@ -46,8 +46,8 @@ type Config struct {
 	Progress  func(played time.Duration) // called on one bot's goroutine
 }
 
-// A crew is the bots of one match.
-type crew struct {
+// A group is the bots of one match.
+type group struct {
 	Config
 	rate   clock.Rate
 	ticks  instep.Tick
@@ -58,58 +58,58 @@ type crew struct {
 // Run plays until the match or the duration ends. It fails if the bots cannot
 // join, or if ctx ends first.
 func Run(ctx context.Context, c Config) (*report.Report, error) {
-	w := &crew{Config: c, rate: clock.Rate(c.Rules.TickRate)}
-	w.ticks, w.FPS = w.rate.Ceil(c.Duration), cmp.Or(c.FPS, 60)
-	name := "bot-" + strings.ToLower(rand.Text()[:5]) // so that two crews can share a match
-	w.Match = cmp.Or(c.Match, name)
+	g := &group{Config: c, rate: clock.Rate(c.Rules.TickRate)}
+	g.ticks, g.FPS = g.rate.Ceil(c.Duration), cmp.Or(c.FPS, 60)
+	name := "bot-" + strings.ToLower(rand.Text()[:5]) // so that two groups of bots can share a match
+	g.Match = cmp.Or(c.Match, name)
 	defer func() {
-		for _, b := range w.bots {
+		for _, b := range g.bots {
 			b.session.Close()
 		}
 	}()
 	for i := range c.Players + c.Spectators {
-		if err := w.join(ctx, fmt.Sprintf("%s-%d", cmp.Or(c.Name, name), i+1), i >= c.Players); err != nil {
+		if err := g.join(ctx, fmt.Sprintf("%s-%d", cmp.Or(c.Name, name), i+1), i >= c.Players); err != nil {
 			return nil, err
 		}
 	}
 	var playing sync.WaitGroup
-	for _, b := range w.bots {
+	for _, b := range g.bots {
 		playing.Go(func() { b.err = b.play(ctx) })
 	}
 	playing.Wait()
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("stopped before the end of the match: %w", ctx.Err())
 	}
-	return w.report(), nil
+	return g.report(), nil
 }
 
-func (w *crew) join(ctx context.Context, player string, spectator bool) (err error) {
+func (g *group) join(ctx context.Context, player string, spectator bool) (err error) {
 	req := session.Request{Join: match.Join{
-		Match: w.Match, Player: player, Spectate: spectator,
-		Mode: w.Mode, Simulate: w.Simulate, Seed: w.Seed, Options: w.Options, Length: w.ticks,
+		Match: g.Match, Player: player, Spectate: spectator,
+		Mode: g.Mode, Simulate: g.Simulate, Seed: g.Seed, Options: g.Options, Length: g.ticks,
 	}}
-	if w.Token != nil {
-		req.Token, err = w.Token(w.Match, player, spectator)
+	if g.Token != nil {
+		req.Token, err = g.Token(g.Match, player, spectator)
 		if err != nil {
 			return err
 		}
 	}
-	ticket, err := session.Join(ctx, w.URL, w.Rules, req)
+	ticket, err := session.Join(ctx, g.URL, g.Rules, req)
 	if err != nil {
 		return err
 	}
-	b, err := newBot(w, ticket)
+	b, err := newBot(g, ticket)
 	if err == nil {
-		w.bots = append(w.bots, b)
+		g.bots = append(g.bots, b)
 	}
 	return err
 }
 
-// report holds each bot against the server's outcome or, in a match that has
-// not finished, against the first bot.
-func (w *crew) report() *report.Report {
-	r, want := &report.Report{Desyncs: []match.Desync{}, Seats: []report.Seat{}}, w.bots[0].end
-	for _, b := range w.bots {
+// report compares each bot with the server's outcome or, in a match that has
+// not finished, with the first bot.
+func (g *group) report() *report.Report {
+	r, want := &report.Report{Desyncs: []match.Desync{}, Seats: []report.Seat{}}, g.bots[0].end
+	for _, b := range g.bots {
 		if o := b.session.Status().Outcome; o != nil {
 			if o.Ending == match.Finished {
 				want, r.Result = end{o.Tick, o.Hash}, o.Result
@@ -119,8 +119,8 @@ func (w *crew) report() *report.Report {
 		}
 	}
 	r.FinalTick, r.FinalHash = want.tick, report.Hash(want.hash)
-	for _, b := range w.bots {
-		if err := b.judge(want); err != nil {
+	for _, b := range g.bots {
+		if err := b.checkEnd(want); err != nil {
 			r.Problems = append(r.Problems, fmt.Sprintf("%v: %v", b, err))
 		}
 		r.MaxPacketBytes, r.Desyncs = max(r.MaxPacketBytes, b.session.Stats().MaxPacket), append(r.Desyncs, b.desyncs...)

@@ -16,7 +16,7 @@ import (
 
 // stepUntouched steps a state that has never been copied, and so is what the
 // game's code says it is. In all others, a copy has given each slice its own
-// array. The two part ways when a write through one slice shows in another;
+// array. The two differ when a write through one slice shows in another;
 // sharing that is only read makes no difference, and passes.
 func (c *checker) stepUntouched(tick instep.Tick) error {
 	c.running = activity{function: "Step", tick: tick}

@@ -57,7 +57,7 @@ func (b *Bots) Play(runner *rules.Runner, s *schema.State, tick instep.Tick) []r
 			bot.joins++
 			e.Player.ID = fmt.Sprintf("bot-%d-%d", seat, bot.joins)
 		} else if bot.silent == 0 && b.oneIn(untilLoss) {
-			bot.silent = 1 + int(b.dice.Below(uint32(b.rules.TickRate/2+1))) // often past the default Guess's patience
+			bot.silent = 1 + int(b.dice.Below(uint32(b.rules.TickRate/2+1))) // often longer than the default Guess repeats an input
 		}
 		switch {
 		case e.Presence == instep.Empty:

@@ -25,7 +25,7 @@ type Options struct {
 const (
 	// maxRollback is the deepest rollback, in ticks.
 	maxRollback = 8
-	// retries is how often code is run again to bring out a chance result. A
+	// retries is how often code is run again to find a result that is random. A
 	// loop over a map of two entries takes the other order one time in eight.
 	retries = 64
 	// maxRecording is the most bytes kept for the second match, which is cut short if the first needs more.
@@ -208,7 +208,7 @@ func (c *checker) keep(m *moment) (err error) {
 func (c *checker) crossCheck(tick instep.Tick) error {
 	for _, way := range []func(instep.Tick) error{c.stepOnRubbish, c.rollBack, c.restore, c.stepUntouched} {
 		if err := way(tick); err != nil {
-			// Chance can show in any of them, and may have gone unseen for some ticks.
+			// A random result can show up in any of them, and may have started some ticks ago.
 			return cmp.Or(c.blameScratch(tick), c.firstByChance(tick), err)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// lastMoments is how near the last tick a picture may rest without it being a stall.
+	// lastMoments is the time before the last tick in which a picture that stops is not a stall.
 	lastMoments = 250 * time.Millisecond
 	// maxChanges bounds the changed inputs that wait to be shown. Later ones go unmeasured.
 	maxChanges = 4096
@@ -41,16 +41,16 @@ type Meter struct {
 	stats      player.Stats
 	process
 
-	stalls   []stall
-	waited   time.Duration // by all the changed inputs that were shown
-	shown    int
-	missed   int
-	lastTick instep.Tick // at which the log has the seat taken
-	presses  presses
-	picture  picture
-	outage   outage
-	behind   histogram
-	series   series
+	stalls    []stall
+	waited    time.Duration // by all the changed inputs that were shown
+	shown     int
+	missed    int
+	lastTick  instep.Tick // at which the log has the seat taken
+	presses   presses
+	viewError viewError
+	outage    outage
+	behind    histogram
+	series    series
 }
 
 // A process is what a Meter forgets when the seat's client dies.
@@ -100,7 +100,7 @@ func New(r *rules.Rules, seat instep.Seat, final *Track) *Meter {
 	if final == nil {
 		final = NewTrack(r)
 	}
-	m.picture = picture{final: final, seat: seat}
+	m.viewError = viewError{final: final, seat: seat}
 	return m
 }
 
@@ -123,7 +123,7 @@ func (m *Meter) Watch(c *player.Config) {
 	}
 	if !m.logged {
 		c.OnView = func(tick instep.Tick, view *schema.State) {
-			m.picture.final.Add(tick, view)
+			m.viewError.final.Add(tick, view)
 			if onView != nil {
 				onView(tick, view)
 			}
@@ -204,15 +204,15 @@ func (m *Meter) After(now time.Duration, p *player.Player) {
 	if stalled && !m.stalled {
 		m.stalls = append(m.stalls, stall{shown: others})
 	}
-	// The first change of the shown time is only the first picture.
+	// The first picture also changes the shown time, but that is not motion.
 	m.moving = m.moving || !still && m.others != 0 && m.playing
 	m.others, m.stalled = others, stalled
 	if m.moving {
-		m.picture.sample(now, others, p)
+		m.viewError.sample(now, others, p)
 	}
 }
 
-// Thawed says that no Update has run for a while, through no fault of the network.
+// Thawed says that the process was frozen until now, so the gap is not a stall.
 func (m *Meter) Thawed() {
 	m.stalled, m.moving, m.others = false, false, 0
 	m.changes.Keep(0)
@@ -247,7 +247,7 @@ func (m *Meter) onFinal(f player.Final) {
 		m.presses.settle(f.Tick, f.Landed)
 		m.lastTick = f.Tick
 		if f.State != nil {
-			m.picture.final.Add(f.Tick, f.State)
+			m.viewError.final.Add(f.Tick, f.State)
 		}
 	}
 }
@@ -276,7 +276,7 @@ func (m *Meter) Report(final instep.Tick) report.Seat {
 	s := report.Seat{
 		Seat: m.seat, Rollbacks: t.rollbacks, MaxRollback: t.maxRollback, InputsMissed: t.missed,
 		InputLatencyMS: round(ratio(milliseconds(m.waited), float64(m.shown)), 1),
-		ViewError:      round(m.picture.distance(), 4),
+		ViewError:      round(m.viewError.distance(), 4),
 		UpBytesPerS:    round(ratio(float64(t.up), t.seated.Seconds()), 1),
 		DownBytesPerS:  round(ratio(float64(t.down), t.seated.Seconds()), 1),
 		RecoveredMS:    round(milliseconds(m.outage.took), 1),

@@ -22,12 +22,12 @@ func TestPressesArePairedWithWhatLanded(t *testing.T) {
 		pressed, landed []instep.Tick
 		lost, doubled   int
 	}{
-		"each once":                         {pressed: []instep.Tick{10, 11}, landed: []instep.Tick{10, 20}},
-		"one lost":                          {pressed: []instep.Tick{10, 11}, landed: []instep.Tick{11}, lost: 1},
-		"one doubled":                       {pressed: []instep.Tick{10}, landed: []instep.Tick{10, 15}, doubled: 1},
-		"a later press excuses no double":   {pressed: []instep.Tick{10, 30}, landed: []instep.Tick{10, 15}, lost: 1, doubled: 1},
-		"an old loss excuses no double":     {pressed: []instep.Tick{10, 200}, landed: []instep.Tick{200, 205}, lost: 1, doubled: 1},
-		"one in the last moments is let be": {pressed: []instep.Tick{295}},
+		"each once":                              {pressed: []instep.Tick{10, 11}, landed: []instep.Tick{10, 20}},
+		"one lost":                               {pressed: []instep.Tick{10, 11}, landed: []instep.Tick{11}, lost: 1},
+		"one doubled":                            {pressed: []instep.Tick{10}, landed: []instep.Tick{10, 15}, doubled: 1},
+		"a later press excuses no double":        {pressed: []instep.Tick{10, 30}, landed: []instep.Tick{10, 15}, lost: 1, doubled: 1},
+		"an old loss excuses no double":          {pressed: []instep.Tick{10, 200}, landed: []instep.Tick{200, 205}, lost: 1, doubled: 1},
+		"one in the last moments is not counted": {pressed: []instep.Tick{295}},
 	} {
 		p, at := newPresses(game.Input), func(tick instep.Tick) time.Duration { return time.Duration(tick) * time.Second / 30 }
 		for _, tick := range c.pressed {
@@ -56,7 +56,7 @@ func ships(x int64, spawns uint16) *schema.State {
 }
 
 func TestViewErrorIsOfOthersAtTheShownTime(t *testing.T) {
-	c := picture{final: NewTrack(game)}
+	c := viewError{final: NewTrack(game)}
 	c.final.Add(10, ships(0, 1))
 	c.final.Add(11, ships(8, 1))
 	c.final.Add(12, ships(90, 2))

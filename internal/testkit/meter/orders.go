@@ -12,7 +12,7 @@ const ttlSlack = 50 * time.Millisecond
 
 // An order is one that the game has given, and that has not landed.
 type order struct {
-	making
+	origin
 	value  string
 	unsure bool // it may have landed in a tick that the meter did not see
 }
@@ -28,7 +28,7 @@ type orders struct {
 	earlier  []backlog                     // of dead ones, whose last inputs may still land
 	progress instep.Tick                   // when an order last landed, or the link was last bad
 
-	refused                []making
+	refused                []origin
 	lost, doubled, expired int
 }
 
@@ -45,15 +45,15 @@ func (o *orders) restart() {
 	o.backlog = backlog{}
 }
 
-func (o *orders) make(field int, value []byte, m making) {
-	o.backlog[field] = append(o.backlog[field], order{making: m, value: string(value)})
+func (o *orders) make(field int, value []byte, m origin) {
+	o.backlog[field] = append(o.backlog[field], order{origin: m, value: string(value)})
 }
 
 // refuse takes back the orders that were made at a time.
 func (o *orders) refuse(at time.Duration) {
 	for field, queue := range o.backlog {
 		for len(queue) > 0 && queue[len(queue)-1].at == at {
-			o.refused, queue = append(o.refused, queue[len(queue)-1].making), queue[:len(queue)-1]
+			o.refused, queue = append(o.refused, queue[len(queue)-1].origin), queue[:len(queue)-1]
 		}
 		o.backlog[field] = queue
 	}
@@ -98,7 +98,7 @@ func (o *orders) land(tick instep.Tick, from issue, field int, value []byte) {
 // before the tick due, and no other has landed nor the link been bad since then.
 func (o *orders) count(now time.Duration, due, lastMoments instep.Tick) orderCounts {
 	c := orderCounts{lost: o.lost, doubled: o.doubled, expired: o.expired}
-	pend := func(m making) {
+	pend := func(m origin) {
 		c.pending++
 		if m.after < lastMoments {
 			c.overdue++
@@ -118,7 +118,7 @@ func (o *orders) count(now time.Duration, due, lastMoments instep.Tick) orderCou
 				case alive && max(x.after, o.progress) < due:
 					c.lost++
 				default:
-					pend(x.making)
+					pend(x.origin)
 				}
 			}
 		}

@@ -41,7 +41,7 @@ func TestOrdersLandOnceAndInTurn(t *testing.T) {
 			case letter == '~':
 				o.progress = tick
 			case 'A' <= letter && letter <= 'Z':
-				o.make(0, []byte{letter + 'a' - 'A'}, making{now, tick})
+				o.make(0, []byte{letter + 'a' - 'A'}, origin{now, tick})
 			case letter != '.':
 				o.land(tick, issue{at: now, backlog: o.backlog}, 0, []byte{letter})
 			}

@@ -20,7 +20,7 @@ const (
 	// usual tick rate, so that the samples fall all over a tick.
 	sampleEvery = 107 * time.Millisecond
 	// trackLength is how far behind the final tick a picture can be measured, and
-	// maxSamples how many may wait for theirs. Others are passed over.
+	// maxSamples how many may wait for theirs. Others are not measured.
 	trackLength = 5 * time.Second
 	maxSamples  = 64
 )
@@ -30,11 +30,11 @@ type Track struct {
 	blender *view.Blender
 	length  instep.Tick
 	maxGap  float64 // in ticks: the way between states further apart is not known
-	stills  ring.Deque[still]
+	moments ring.Deque[moment]
 }
 
-// A still is the positions at one time, in ticks.
-type still struct {
+// A moment is the positions at one time, in ticks.
+type moment struct {
 	at     float64
 	points []view.Point
 }
@@ -47,30 +47,30 @@ func NewTrack(r *rules.Rules) *Track {
 
 // Add takes the state of a final tick, in place of any that are not older.
 func (t *Track) Add(tick instep.Tick, s *schema.State) {
-	for t.stills.Len() > 0 && t.stills.Last().at >= float64(tick) {
-		t.stills.Keep(t.stills.Len() - 1)
+	for t.moments.Len() > 0 && t.moments.Last().at >= float64(tick) {
+		t.moments.Keep(t.moments.Len() - 1)
 	}
-	for t.stills.Len() > 0 && t.stills.At(0).at < float64(tick-t.length) {
-		t.stills.Drop(1)
+	for t.moments.Len() > 0 && t.moments.At(0).at < float64(tick-t.length) {
+		t.moments.Drop(1)
 	}
-	t.take(t.stills.Push(), float64(tick), s)
+	t.take(t.moments.Push(), float64(tick), s)
 }
 
-func (t *Track) take(dst *still, at float64, s *schema.State) {
+func (t *Track) take(dst *moment, at float64, s *schema.State) {
 	dst.at, dst.points = at, t.blender.Positions(dst.points[:0], s)
 }
 
-// A picture compares what a seat drew with what became final.
-type picture struct {
+// A viewError compares what a seat drew with what became final.
+type viewError struct {
 	final   *Track
 	seat    instep.Seat
 	next    time.Duration
-	samples ring.Deque[still] // that wait for their ticks to be final
+	samples ring.Deque[moment] // that wait for their ticks to be final
 	squares float64
 	count   int
 }
 
-func (c *picture) sample(now time.Duration, shown float64, p *player.Player) {
+func (c *viewError) sample(now time.Duration, shown float64, p *player.Player) {
 	if now < c.next {
 		return
 	}
@@ -81,24 +81,24 @@ func (c *picture) sample(now time.Duration, shown float64, p *player.Player) {
 	}
 }
 
-func (c *picture) settle() {
-	stills := &c.final.stills
+func (c *viewError) settle() {
+	moments := &c.final.moments
 	for ; c.samples.Len() > 0; c.samples.Drop(1) {
 		drawn := c.samples.At(0)
-		i := sort.Search(stills.Len(), func(i int) bool { return stills.At(i).at >= drawn.at })
-		if i == stills.Len() {
+		i := sort.Search(moments.Len(), func(i int) bool { return moments.At(i).at >= drawn.at })
+		if i == moments.Len() {
 			return
-		} else if i > 0 && stills.At(i).at-stills.At(i-1).at <= c.final.maxGap {
-			c.compare(drawn, stills.At(i-1), stills.At(i))
+		} else if i > 0 && moments.At(i).at-moments.At(i-1).at <= c.final.maxGap {
+			c.compare(drawn, moments.At(i-1), moments.At(i))
 		}
 	}
 }
 
-func (c *picture) compare(drawn, before, after *still) {
+func (c *viewError) compare(drawn, before, after *moment) {
 	w := (drawn.at - before.at) / (after.at - before.at)
 	as, bs := before.points, after.points
 	for _, d := range drawn.points {
-		// The second kind is a slot that the game does not use, and would only thin the mean.
+		// An unowned position at the origin is an unused slot, which would only lower the mean.
 		if d.Owner == uint8(c.seat) || d.Owner == uint8(instep.NoSeat) && d.X == 0 && d.Y == 0 && d.Z == 0 {
 			continue
 		}
@@ -116,8 +116,8 @@ func (c *picture) compare(drawn, before, after *still) {
 	}
 }
 
-// find returns the match of a point, and drops all up to it: points keep their
-// order from state to state.
+// find returns the point with the same key. It drops the points before that one,
+// since points keep their order from state to state.
 func find(points *[]view.Point, like view.Point) *view.Point {
 	i := slices.IndexFunc(*points, func(p view.Point) bool { return p.Key == like.Key })
 	if i < 0 || (*points)[i].Owner != like.Owner {
@@ -129,7 +129,7 @@ func find(points *[]view.Point, like view.Point) *view.Point {
 }
 
 // distance returns the root mean square over all samples whose ticks are final.
-func (c *picture) distance() float64 {
+func (c *viewError) distance() float64 {
 	c.settle()
 	return math.Sqrt(ratio(c.squares, float64(c.count)))
 }

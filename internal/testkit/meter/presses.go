@@ -10,8 +10,8 @@ import (
 	"github.com/instep/instep/internal/state/schema"
 )
 
-// pressLife is how long after a press an input may still be taken to carry it:
-// twice what a player allows.
+// pressLife is the oldest that a press can be when an input carries it. It is twice
+// the player's own limit, to leave a margin.
 const pressLife = 2 * time.Second
 
 // presses pairs each press that landed with one that was made. What is left over
@@ -19,7 +19,7 @@ const pressLife = 2 * time.Second
 type presses struct {
 	plan    *schema.InputPlan
 	scratch unsafe.Pointer
-	made    map[press][]making // oldest first
+	made    map[press][]origin // oldest first
 	issued  map[instep.Tick]issue
 	doubled int
 	orders  orders
@@ -30,13 +30,13 @@ type press struct {
 	value string
 }
 
-// A making is when the game gave a press or an order.
-type making struct {
+// An origin is when the game gave a press or an order.
+type origin struct {
 	at    time.Duration
 	after instep.Tick // the newest input by then
 }
 
-// An issue is an input with presses or orders in it, whose fate is not known.
+// An issue is an input with presses or orders in it, that is not final yet.
 type issue struct {
 	at      time.Duration
 	input   []byte
@@ -45,7 +45,7 @@ type issue struct {
 
 func newPresses(plan *schema.InputPlan) presses {
 	return presses{
-		plan: plan, scratch: plan.New(), made: map[press][]making{}, issued: map[instep.Tick]issue{},
+		plan: plan, scratch: plan.New(), made: map[press][]origin{}, issued: map[instep.Tick]issue{},
 		orders: orders{ttl: plan.TTL, backlog: backlog{}},
 	}
 }
@@ -53,11 +53,11 @@ func newPresses(plan *schema.InputPlan) presses {
 func (p *presses) sample(now time.Duration, after instep.Tick, input unsafe.Pointer) {
 	p.plan.Acts(input, func(field int, value []byte) {
 		if p.plan.IsQueue(field) {
-			p.orders.make(field, value, making{now, after})
+			p.orders.make(field, value, origin{now, after})
 			return
 		}
 		k := press{field, string(value)}
-		p.made[k] = append(p.made[k], making{now, after})
+		p.made[k] = append(p.made[k], origin{now, after})
 	})
 }
 
@@ -84,7 +84,7 @@ func (p *presses) land(tick instep.Tick, input []byte) {
 			return
 		}
 		k := press{field, string(value)}
-		i := slices.IndexFunc(p.made[k], func(m making) bool { return known && m.at <= issue.at && issue.at-m.at <= pressLife })
+		i := slices.IndexFunc(p.made[k], func(m origin) bool { return known && m.at <= issue.at && issue.at-m.at <= pressLife })
 		if i < 0 {
 			p.doubled++
 			return
@@ -130,8 +130,8 @@ func (p *presses) settleSkipped() {
 
 // count leaves out the presses made after a tick.
 func (p *presses) count(until instep.Tick) (lost, doubled int) {
-	for _, makings := range p.made {
-		for _, m := range makings {
+	for _, origins := range p.made {
+		for _, m := range origins {
 			if m.after < until {
 				lost++
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/instep/instep/internal/testkit/simnet"
 )
 
-// A random scenario does its damage, then heals, and then must agree.
+// A random scenario has faults only in its first part. After some time without any, all must agree.
 const (
 	quietStart = 500 * time.Millisecond
 	damageTime = 6 * time.Second
@@ -73,7 +73,7 @@ func Random(game *rules.Rules, fields []string, seed uint64, recordings ...strin
 	s.Settings.LockstepWait = pick(d, time.Second, s.Settings.LockstepWait)
 
 	for range d.IntN(6) {
-		if f := d.fault(&s, fields); s.bears(f) {
+		if f := d.fault(&s, fields); s.allows(f) {
 			s.Faults = append(s.Faults, f)
 		}
 	}
@@ -108,8 +108,8 @@ func (d dice) fault(s *Scenario, fields []string) Fault {
 	return f
 }
 
-// bears reports whether a scenario must still agree with one more fault.
-func (s *Scenario) bears(f Fault) bool {
+// allows reports whether a scenario must still agree with one more fault.
+func (s *Scenario) allows(f Fault) bool {
 	var corrupt, gone int
 	for _, f := range append(s.Faults[:len(s.Faults):len(s.Faults)], f) {
 		switch f.Kind {
@@ -119,7 +119,7 @@ func (s *Scenario) bears(f Fault) bool {
 			gone++
 		}
 	}
-	// Someone must be there to start the match and to end it. And where the truth
-	// is known only by vote, the correct seats must outnumber the others.
+	// Someone must be there to start the match and to end it. Where the server
+	// knows the right state only by vote, the correct seats must outnumber the others.
 	return gone < s.Players && (corrupt == 0 || s.Simulate == match.Live || s.Players-gone > 2*corrupt)
 }

@@ -2,7 +2,7 @@
 // and what goes wrong when. It reads and writes that as TOML and as flags.
 //
 // Package insteptest makes Scenario and Fault public, and any exported method with
-// them. So what only instep needs is a function.
+// them. So whatever only instep needs is a function, and not a method.
 package scenario
 
 import (

@@ -45,7 +45,7 @@ type client struct {
 
 	key, sealed []byte           // the ticket; nil on a new device
 	disk        *player.Snapshot // the newest
-	lives       int              // tells a dead process's timers from the present one's
+	lives       int              // processes so far; a timer of an earlier one does nothing
 	player      *player.Player   // nil while there is no process
 	front       *frontEnd        // nil without that hook
 	work        simnet.Queue[func() (then func())]

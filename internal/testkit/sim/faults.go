@@ -22,19 +22,19 @@ func (w *World) Apply(f scenario.Fault) {
 		}
 	case scenario.FreezeServer:
 		w.server.frozen++
-		w.lasts(f.For, func() { w.server.frozen--; w.outage() })
+		w.endAfter(f.For, func() { w.server.frozen--; w.outage() })
 	case scenario.CrashServer:
 		w.server.crash()
-		w.lasts(max(f.For, 1), func() { w.server.recover(); w.outage() })
+		w.endAfter(max(f.For, 1), func() { w.server.recover(); w.outage() })
 	case scenario.SlowJournal:
-		w.lasts(f.For, w.server.journal.slow(f.Delay))
+		w.endAfter(f.For, w.server.journal.slow(f.Delay))
 	default:
 		w.clients[f.Seat].apply(f)
 	}
 }
 
-// lasts ends a fault after a time, or never if that is 0.
-func (w *World) lasts(d time.Duration, end func()) {
+// endAfter ends a fault after a time, or never if that is 0.
+func (w *World) endAfter(d time.Duration, end func()) {
 	if d > 0 {
 		w.lastFault = max(w.lastFault, w.now+d)
 		w.after(d, end)
@@ -60,17 +60,17 @@ func (c *client) apply(f scenario.Fault) {
 	case scenario.Network:
 		c.changes = append(c.changes, &f.Network)
 		c.relink()
-		w.lasts(f.For, func() {
+		w.endAfter(f.For, func() {
 			c.changes = slices.DeleteFunc(c.changes, func(n *simnet.Conditions) bool { return n == &f.Network })
 			c.relink()
 		})
 	case scenario.Cut:
 		c.cuts++
 		c.relink()
-		w.lasts(f.For, func() { c.cuts--; c.relink(); c.outage() })
+		w.endAfter(f.For, func() { c.cuts--; c.relink(); c.outage() })
 	case scenario.Freeze:
 		c.frozen++
-		w.lasts(f.For, func() {
+		w.endAfter(f.For, func() {
 			c.frozen, c.thawed = c.frozen-1, w.now
 			c.meter.Thawed()
 			c.outage()
@@ -114,7 +114,7 @@ func (c *client) pause(length time.Duration) {
 	}
 	c.pauses++
 	c.player.SetPaused(true)
-	c.world.lasts(length, func() {
+	c.world.endAfter(length, func() {
 		c.pauses--
 		if c.pauses == 0 && c.player != nil {
 			c.player.SetPaused(false)
@@ -129,7 +129,7 @@ func (c *client) die(f scenario.Fault) {
 		c.key, c.disk = nil, nil
 		c.link.Rebind()
 	}
-	c.world.lasts(max(f.For, 1), func() {
+	c.world.endAfter(max(f.For, 1), func() {
 		c.dead--
 		c.boot()
 		c.outage()

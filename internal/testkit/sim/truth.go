@@ -14,8 +14,8 @@ import (
 	"github.com/instep/instep/internal/testkit/meter"
 )
 
-// A truth is what all are judged by: the journal's log, played once, straight
-// through. It uses no timeline, so that a fault there cannot hide itself.
+// A truth is what clients and server are compared with: the journal's log, played
+// once from its start. It uses no timeline, so that a fault there cannot hide itself.
 type truth struct {
 	log     []byte
 	read    int

@@ -24,8 +24,8 @@ const (
 	// stuckAfter is how long a match may stand still, with no fault left to end and
 	// beyond what its settings allow, before it is given up.
 	stuckAfter = 2 * time.Minute
-	// lookEvery is how often Play looks whether the match is done.
-	lookEvery = 100 * time.Millisecond
+	// checkEvery is how often Play checks whether the match is done.
+	checkEvery = 100 * time.Millisecond
 )
 
 var errNoProcess = errors.New("its client is not running")
@@ -36,7 +36,7 @@ func (w *World) Finish() *report.Report {
 	return r
 }
 
-// Play is Finish that tells how much game time it has played, and stops with ctx.
+// Play is like Finish, but reports the game time played so far, and stops when ctx ends.
 func (w *World) Play(ctx context.Context, progress func(done, total time.Duration)) (*report.Report, error) {
 	rate, patience := clock.Rate(w.spec.TickRate), stuckAfter+w.spec.LockstepWait+w.spec.PauseAllowance
 	for !w.over() {
@@ -44,7 +44,7 @@ func (w *World) Play(ctx context.Context, progress func(done, total time.Duratio
 			return nil, err
 		}
 		progress(rate.At(w.truth.tick), w.scenario.Duration)
-		w.RunFor(lookEvery)
+		w.RunFor(checkEvery)
 		if w.now > max(w.truth.movedAt, w.lastFault)+patience {
 			w.fail(w.stuck(patience))
 		}
@@ -68,7 +68,7 @@ func (w *World) stuck(since time.Duration) error {
 	return err
 }
 
-// checkClients gives each client its time to finish, and says who then is wrong.
+// checkClients gives each client time to finish, and describes those that end with a wrong state.
 func (w *World) checkClients() (problems []string) {
 	times := map[string]int{}
 	for _, c := range slices.SortedStableFunc(slices.Values(w.clients), func(a, b *client) int { return cmp.Compare(a.delay, b.delay) }) {
@@ -86,7 +86,7 @@ func (w *World) checkClients() (problems []string) {
 	}
 	for i, problem := range problems {
 		if n := times[problem]; n > 1 {
-			problems[i] = fmt.Sprintf("%s (and %d more alike)", problem, n-1)
+			problems[i] = fmt.Sprintf("%s (and %d more like it)", problem, n-1)
 		}
 	}
 	return problems
@@ -145,7 +145,7 @@ func (w *World) WritePlot(to io.Writer, seat instep.Seat) error {
 // Series returns a seat's figures over time.
 func (w *World) Series(seat instep.Seat) report.Series { return w.clients[seat].meter.Series(w.origin) }
 
-// fill adds the figures, and what the room has to say.
+// fill adds the figures, and compares the server's outcome with the truth.
 func (w *World) fill(r *report.Report) {
 	r.MaxPacketBytes, r.Desyncs, r.Notes = w.network.MaxPacket, append([]match.Desync{}, w.desyncs...), slices.Clone(w.notes)
 	for _, c := range w.clients[:w.scenario.Players] {

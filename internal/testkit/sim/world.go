@@ -59,7 +59,7 @@ type Packet struct {
 	Data []byte        // good only during the call
 }
 
-// A World is one match in the making.
+// A World is one simulated match.
 type World struct {
 	hooks    Hooks
 	rules    *rules.Rules

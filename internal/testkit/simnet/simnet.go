@@ -1,5 +1,5 @@
 // Package simnet is a seeded fake network between one server and its clients.
-// It has no clock: times are passed in, and one seed gives one fate to each packet.
+// It has no clock: times are passed in, and the seed decides what happens to each packet.
 package simnet
 
 import (
