@@ -26,12 +26,14 @@ func (c *Codec) readGroup(s *shape, rows []row) {
 }
 
 func (c *Codec) readList(l *list, r row) {
-	switch l.node.Kind {
-	case schema.Table:
+	switch kind := l.node.Kind; {
+	case kind == schema.Table:
 		c.readTable(l, r)
-	case schema.Array:
+	case keyed(l.node):
+		c.readKeyed(l, r)
+	case kind == schema.Array:
 		c.readSpans(l.elem, l.spans(r))
-	case schema.Slice:
+	case kind == schema.Slice:
 		c.dst.Resize(l.node, r.now, c.readLength(l.elem, l.node.Len(r.newer)))
 		c.readSpans(l.elem, l.spans(r))
 	default:

@@ -68,8 +68,12 @@ type awkward struct {
 	Marks   instep.Table[struct{}]
 	Nothing []struct{}
 	Dice    []instep.Rand
-	World   blob `instep:"opaque"`
-	Last    struct{}
+	Keyed   []struct {
+		Key  int8 `instep:"key"`
+		Tail []int8
+	}
+	World blob `instep:"opaque"`
+	Last  struct{}
 }
 
 func start[S any](t testing.TB) (*schema.Plan, *schema.State, *S) {
@@ -343,4 +347,24 @@ func FuzzDecode(f *testing.F) {
 		}
 		roundTrip(t, p, got, newer, older)
 	})
+}
+
+func TestAKeyedSliceThatShedsItsHeadSendsLittle(t *testing.T) {
+	type shot struct {
+		Born uint16     `instep:"key"`
+		Pos  fixed.Vec2 `instep:"position"`
+	}
+	type stream struct{ Shots []shot }
+	var p *schema.Plan
+	var views [3]*schema.State
+	for tick := range views {
+		var s *stream
+		p, views[tick], s = start[stream](t)
+		for born := tick; born < tick+100; born++ {
+			s.Shots = append(s.Shots, shot{uint16(born), fixed.Vec2{X: fixed.Int(int64(born * born % 97 * (tick + 99 - born)))}})
+		}
+	}
+	if b := roundTrip(t, p, views[2], Base{views[1], 1}, Base{views[0], 2}); len(b) > 30 {
+		t.Errorf("100 steady shots take %d bytes", len(b))
+	}
 }

@@ -29,12 +29,14 @@ func (c *Codec) writeGroup(s *shape, rows []row) {
 }
 
 func (c *Codec) writeList(l *list, r row) {
-	switch l.node.Kind {
-	case schema.Table:
+	switch kind := l.node.Kind; {
+	case kind == schema.Table:
 		c.writeTable(l, r)
-	case schema.Array:
+	case keyed(l.node):
+		c.writeKeyed(l, r)
+	case kind == schema.Array:
 		c.writeShared(l.elem, l.spans(r))
-	case schema.Slice:
+	case kind == schema.Slice:
 		v := l.spans(r)
 		c.w.Int(int64(v.now.len - v.newer.len))
 		c.writeShared(l.elem, v)

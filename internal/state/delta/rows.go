@@ -15,6 +15,8 @@ type span struct {
 
 func spanOf(n *schema.Node, p unsafe.Pointer) span { return span{n.Index(p, 0), n.Len(p)} }
 
+func (v span) at(s *shape, i int) unsafe.Pointer { return unsafe.Add(v.first, uintptr(i)*s.size) }
+
 func spanOfBytes(b []byte) span { return span{unsafe.Pointer(unsafe.SliceData(b)), len(b)} }
 
 // spans is an array, slice or string now and in both baselines. Its elements

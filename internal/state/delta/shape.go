@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/instep/instep/internal/state/identity"
 	"github.com/instep/instep/internal/state/schema"
 )
 
@@ -40,6 +41,9 @@ type shape struct {
 	group, kept, added []row
 	ids, keptIDs       []uint32 // ids are those of the added rows
 	counts             []uint32 // of rows by seat
+	keys               identity.Keys
+	sources            []int  // see keyed.go
+	used               []bool // by place in the newer baseline: it is among the sources
 	changed, removed   runs
 	text               [3][]byte
 }

@@ -58,7 +58,7 @@ func Generate(r *rules.Rules, namespace string) ([]byte, error) {
 	g.declare(input, "Input")
 	root := g.shape(state)
 	state.Walk(func(n *schema.Node) {
-		if n.OwnerField != nil {
+		if n.OwnerField != nil || n.Predict && n.Kind == schema.Struct {
 			g.shape(n) // for a prediction
 		}
 	})

@@ -68,6 +68,10 @@ func (g *generator) describePart(w *writer, p part, depth int) {
 	if p.press > 0 {
 		end = fmt.Sprintf(", press: %d);", p.press)
 	}
+	if n.Sum {
+		g.describeSum(w, p)
+		return
+	}
 	switch n.Kind {
 	case schema.Bool:
 		w.line("%s = %s.Bool(%[1]s%[3]s", p.path, coder, end)
@@ -84,9 +88,24 @@ func (g *generator) describePart(w *writer, p part, depth int) {
 		if n.Queue {
 			method = "Queue"
 		}
-		w.open("%s = %s.%s(%[1]s, %[4]d, (c%d, %s) =>", p.path, coder, method, n.MaxLen, depth+1, item)
+		limits := fmt.Sprint(n.MaxLen)
+		if n.TTL > 0 { // a TimeSpan counts in 100 ns
+			limits += fmt.Sprintf(", global::System.TimeSpan.FromTicks(%d)", max(1, n.TTL.Nanoseconds()/100))
+		}
+		w.open("%s = %s.%s(%[1]s, %[4]s, (c%d, %s) =>", p.path, coder, method, limits, depth+1, item)
 		g.describe(w, n.Elem, item, depth+1)
 		w.line("return %s;", item)
 		w.close(end)
+	}
+}
+
+func (g *generator) describeSum(w *writer, p part) {
+	switch n := p.node; n.Kind {
+	case schema.Int:
+		w.line("%s = (%s)c.Sum((long)%[1]s, %[3]d, %d);", p.path, g.typeOf(n), n.Min, n.Max)
+	case schema.Uint:
+		w.line("%s = (%s)c.Sum((ulong)%[1]s, %[3]d);", p.path, g.typeOf(n), n.Max)
+	default:
+		w.line("%s = c.Sum(%[1]s);", p.path)
 	}
 }

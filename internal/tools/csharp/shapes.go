@@ -23,7 +23,12 @@ type shape struct {
 
 // shape returns the name of the shape for rows like n.
 func (g *generator) shape(n *schema.Node) string {
-	return g.addShape(g.typeOf(n), n.Kind == schema.Struct, g.flatten(nil, g.typeOf(n), n, "r"))
+	row := g.typeOf(n)
+	calls := g.flatten(nil, row, n, "r")
+	if n.KeyField != nil {
+		calls = append(calls, fmt.Sprintf("Key((ref %s r) => (ulong)%s)", row, g.field("r", n, n.KeyField)))
+	}
+	return g.addShape(row, n.Kind == schema.Struct, calls)
 }
 
 func (g *generator) addShape(row string, named bool, calls []string) string {

@@ -17,7 +17,7 @@ namespace Instep.Tests
         {
             Folder = args[0];
             bool Chosen((string Name, Action Run) test) => args.Length < 2 || args.Skip(1).Any(test.Name.Contains);
-            foreach (var test in NumberTests.All.Concat(WireTests.All).Concat(SchemaTests.All).Concat(DescribedTests.All).Concat(OfflineTests.All).Concat(DeterminismTests.All).Where(Chosen)) Run(test);
+            foreach (var test in NumberTests.All.Concat(WireTests.All).Concat(SchemaTests.All).Concat(IdentityTests.All).Concat(DescribedTests.All).Concat(OfflineTests.All).Concat(DeterminismTests.All).Where(Chosen)) Run(test);
 
             // Matches take real time, so they are played side by side.
             using var servers = new Servers();

@@ -86,10 +86,15 @@ namespace Instep
             return Driver is Driver && Session.Chat.TryTake(out message);
         }
 
-        /// <summary>Sends up to 1,000 bytes to some seats, reliably and outside the game. No seats means all the others.</summary>
+        /// <summary>Sends up to 1,000 bytes to some seats, reliably and outside the game. No seats means all the others,
+        /// so use <see cref="SendTo"/> for a list that may be empty.</summary>
         /// <returns>False for a spectator, offline, after the end, or past 5 messages a second and 20 at once.</returns>
         public bool Send(ReadOnlySpan<byte> data, params int[] to) =>
             Driver is Driver && !Session.Over && !Session.Spectating && Session.Chat.TrySay(Session.Now, data, to);
+
+        /// <summary>Sends to exactly the seats given. With none, nobody gets the message.</summary>
+        /// <returns>As <see cref="Send"/>.</returns>
+        public bool SendTo(ReadOnlySpan<byte> data, int[] seats) => seats.Length == 0 || Send(data, seats);
 
         /// <summary>Says that the game has loaded, for <see cref="ClientOptions.ManualReady"/>.</summary>
         public void Ready() => Driver.Ready();

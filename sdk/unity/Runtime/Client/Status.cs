@@ -76,6 +76,8 @@ namespace Instep
         public int Stalls;
         /// <summary>Own inputs that came too late to count.</summary>
         public int InputsMissed;
+        /// <summary>Orders that were dropped because they had waited past their ttl.</summary>
+        public int OrdersExpired;
         /// <summary>New connections after the first.</summary>
         public int Reconnects;
         /// <summary>Packets and deltas that were no good.</summary>
@@ -159,8 +161,12 @@ namespace Instep
         public readonly ulong Key;
         /// <summary>How sure it is.</summary>
         public readonly Phase Phase;
+        /// <summary>Its tick was passed over and not shown, as after a rejoin. Count it in a score, but do not play its sound.</summary>
+        public readonly bool CaughtUp;
 
-        internal MatchEvent(GameEvent e, long tick, ulong key, Phase phase) => (Event, Tick, Key, Phase) = (e, tick, key, phase);
+        internal MatchEvent(GameEvent e, long tick, ulong key, Phase phase, bool caughtUp) => (Event, Tick, Key, Phase, CaughtUp) = (e, tick, key, phase, caughtUp);
+
+        internal MatchEvent As(Phase phase) => new MatchEvent(Event, Tick, Key, phase, CaughtUp);
     }
 
     /// <summary>What another seat has sent.</summary>

@@ -58,6 +58,13 @@ namespace Instep
             Count = count;
         }
 
+        internal void Insert(int index, T item)
+        {
+            Resize(Count + 1);
+            Array.Copy(Items, index, Items, index + 1, Count - 1 - index);
+            Items[index] = item;
+        }
+
         internal void Set(ReadOnlySpan<T> items)
         {
             Resize(items.Length);

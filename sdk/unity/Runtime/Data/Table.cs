@@ -12,7 +12,11 @@ namespace Instep
     {
         internal readonly Slice<uint> Ids = new Slice<uint>();
         internal readonly Slice<T> Rows = new Slice<T>();
-        internal uint LastId;
+        internal readonly IssuedIds Issued = new IssuedIds();
+
+        // For each row, the value of adds when AddFor added it to this object; else 0. Loops skip new rows by it.
+        readonly Slice<long> born = new Slice<long>();
+        long adds;
 
         /// <summary>The number of rows.</summary>
         public int Count => Ids.Count;
@@ -32,12 +36,21 @@ namespace Instep
         /// <summary>Whether there is a row with an ID.</summary>
         public bool Contains(uint id) => IndexOf(id) >= 0;
 
-        /// <summary>Adds a row and returns its ID.</summary>
-        public uint Add(T row)
+        /// <summary>Adds a row and returns its ID. A correction may give a predicted row another: use <see cref="AddFor"/> for what a player spawns.</summary>
+        public uint Add(T row) => Insert(Issued.Next(), row);
+
+        /// <summary>
+        /// Adds a row that a seat brings about. Its ID depends only on the seat and on how many that seat has added, so the ID
+        /// under which it is predicted is the one that it keeps. For seat 255, which is nobody, it is the same as Add.
+        /// </summary>
+        public uint AddFor(int seat, T row)
         {
-            Ids.Add(checked(++LastId));
-            Rows.Add(row);
-            return LastId;
+            if (seat == Ticket.NoSeat) return Add(row);
+            if (seat < 0 || seat >= Limits.Seats) throw new ArgumentOutOfRangeException(nameof(seat), $"The seat is {seat}: use 0 to {Limits.Seats - 1}.");
+            uint id = Issued.Next(seat);
+            Insert(id, row);
+            born.Items[IndexOf(id)] = ++adds;
+            return id;
         }
 
         /// <summary>Removes the row with an ID, if there is one.</summary>
@@ -47,6 +60,7 @@ namespace Instep
             if (index < 0) return;
             Ids.RemoveAt(index);
             Rows.RemoveAt(index);
+            born.RemoveAt(index);
         }
 
         /// <summary>Goes through the IDs. The loop may add and remove rows; it skips those added since it began.</summary>
@@ -71,7 +85,9 @@ namespace Instep
         /// <summary>Writes all but the rows.</summary>
         internal void SaveHead(BitWriter w)
         {
-            w.WriteUInt(LastId);
+            w.WriteUInt(Issued.Last);
+            if (Issued.BySeat.Count > 0) w.WriteUInt(IssuedIds.SeatBit | (uint)Issued.BySeat.Count);
+            foreach (uint count in Issued.BySeat) w.WriteUInt(count);
             w.Write(Count);
             foreach (uint id in Ids) w.WriteUInt(id);
         }
@@ -79,16 +95,42 @@ namespace Instep
         /// <summary>Reads all but the rows, each of which takes at least so many bytes. The caller then fills them in.</summary>
         internal void LoadHead(BitReader r, int leastRow)
         {
-            LastId = r.ReadUInt();
-            Ids.Resize(r.ReadLength(4 + leastRow));
-            Rows.Resize(Count);
+            Issued.Last = r.ReadUInt();
+            Issued.BySeat.Resize(0);
+            uint count = r.ReadUInt(), seats = count ^ IssuedIds.SeatBit;
+            if (seats > 0 && seats <= Limits.Seats)
+            {
+                while (Issued.BySeat.Count < seats) Issued.BySeat.Add(r.ReadUInt());
+                Issued.Check();
+                count = r.ReadUInt();
+            }
+            BitReader.Require(count <= r.BitsLeft / 8 / (4 + leastRow));
+            Resize((int)count);
             uint before = 0;
             foreach (ref uint id in Ids)
             {
                 id = r.ReadUInt();
-                BitReader.Require(id > before && id <= LastId);
+                BitReader.Require(id > before && Issued.Has(id));
                 before = id;
             }
+        }
+
+        /// <summary>Sets the count. The caller then fills in the IDs and rows.</summary>
+        internal void Resize(int count)
+        {
+            Ids.Resize(count);
+            Rows.Resize(count);
+            born.Resize(count);
+            born.Span.Clear();
+        }
+
+        uint Insert(uint id, T row)
+        {
+            int index = Count == 0 || id > Ids[Count - 1] ? Count : ~IndexOf(id);
+            Ids.Insert(index, id);
+            Rows.Insert(index, row);
+            born.Insert(index, 0);
+            return id;
         }
 
         /// <summary>The place of a row, or the complement of where it would be.</summary>
@@ -99,8 +141,9 @@ namespace Instep
         {
             readonly Table<T> table;
             readonly uint last;
+            readonly long adds;
 
-            internal Enumerator(Table<T> table) => (this.table, last, Current) = (table, table.LastId, 0);
+            internal Enumerator(Table<T> table) => (this.table, last, adds, Current) = (table, table.Issued.Last, table.adds, 0);
 
             /// <summary>The ID.</summary>
             public uint Current { get; private set; }
@@ -109,10 +152,12 @@ namespace Instep
             public bool MoveNext()
             {
                 int index = table.IndexOf(Current);
-                index = index < 0 ? ~index : index + 1;
-                if (index == table.Count) return false;
-                Current = table.Ids[index];
-                return Current <= last;
+                for (index = index < 0 ? ~index : index + 1; index < table.Count; index++)
+                {
+                    Current = table.Ids[index];
+                    if (Current <= last || (Current > table.Issued.Last && table.born[index] <= adds)) return true;
+                }
+                return false;
             }
         }
     }

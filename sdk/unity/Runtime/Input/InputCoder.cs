@@ -65,6 +65,24 @@ namespace Instep
         /// <summary>A field of 32 bits.</summary>
         public Angle Angle(Angle value, int press = 0) => Instep.Angle.FromRaw((uint)Number(value.Raw, 32, press));
 
+        /// <summary>
+        /// A number that is added up, like a mouse's movement: a tick gets the total of what the Updates since the last one gave.
+        /// What passes the range is carried over to the next tick. It is never guessed.
+        /// </summary>
+        public int Sum(int value, int min, int max) => (int)Sum((long)value, min, max);
+
+        /// <inheritdoc cref="Sum(int, int, int)"/>
+        public long Sum(long value, long min, long max) => AsSum(Int(value, min, max), value, min, max);
+
+        /// <summary>A sum from 0 to max.</summary>
+        public ulong Sum(ulong value, ulong max) => AsSum(UInt(value, max), (long)Math.Min(value, long.MaxValue), 0, (long)Math.Min(max, long.MaxValue));
+
+        /// <summary>A sum of 64 bits.</summary>
+        public Fixed Sum(Fixed value) => AsSum(Fixed(value), value.Raw, long.MinValue, long.MaxValue);
+
+        /// <summary>A sum of 32 bits, which wraps.</summary>
+        public Angle Sum(Angle value) => AsSum(Angle(value), (int)value.Raw, long.MinValue, long.MaxValue);
+
         /// <summary>A text of at most max bytes. A longer one is cut between characters.</summary>
         public Text Text(Text value, int max, int press = 0)
         {
@@ -100,6 +118,26 @@ namespace Instep
                 sample.Orders.Add((sample.Parts.Count - 1, start, Position - start));
             }
             return orders!;
+        }
+
+        /// <summary>Orders that are dropped when they have waited for longer than ttl, as during an outage.</summary>
+        public Slice<T> Queue<T>(Slice<T>? orders, int max, TimeSpan ttl, Describer<T> describe)
+        {
+            if (ttl <= TimeSpan.Zero) throw new ArgumentException("The ttl must be above 0.", nameof(ttl));
+            Slice<T> kept = Queue(orders, max, describe);
+            if (sample != null) sample.Parts[sample.Parts.Count - 1].Ttl = (long)(ttl.TotalSeconds * Durations.Second);
+            return kept;
+        }
+
+        /// <summary>Marks the number that has just been coded as a sum.</summary>
+        T AsSum<T>(T kept, long amount, long min, long max)
+        {
+            if (depth > 0) throw new InvalidOperationException("A sum cannot be inside a list or queue: give it a field of its own.");
+            layout?.Write(true);
+            if (sample == null) return kept;
+            ref Sample.Part part = ref sample.Parts[sample.Parts.Count - 1];
+            (part.IsSum, part.Amount, part.Min, part.Max) = (true, amount, min, max);
+            return kept;
         }
 
         int Position => sample?.Bits.BitLength ?? position;

@@ -10,6 +10,7 @@ namespace Instep
         public readonly Slice<int> Lengths = new Slice<int>(4); // of each of a press's parts
         public int Press; // its number; 0 for an order
         public int Queue; // an order's part
+        public long Ttl; // how long an order may wait; 0 is for ever
         public int Growth; // the bits that it adds to an input
     }
 
@@ -66,7 +67,7 @@ namespace Instep
         {
             command.Bits.Clear();
             command.Lengths.Resize(0);
-            (command.Press, command.Queue, command.Growth) = (press, -1, 0);
+            (command.Press, command.Queue, command.Growth, command.Ttl) = (press, -1, 0, 0);
             foreach (Part part in Parts)
             {
                 if (part.Press != press) continue;
@@ -82,7 +83,7 @@ namespace Instep
             var order = Orders[index];
             command.Bits.Clear();
             command.Bits.Append(Bits, order.Start, order.Length);
-            (command.Press, command.Queue, command.Growth) = (0, order.Queue, order.Length);
+            (command.Press, command.Queue, command.Growth, command.Ttl) = (0, order.Queue, order.Length, Parts[order.Queue].Ttl);
             return command;
         }
 
@@ -98,14 +99,15 @@ namespace Instep
             return bits <= 8 * Limits.Input && alike < (command.Press != 0 ? 1 : Parts[command.Queue].MaxOrders);
         }
 
-        /// <summary>Encodes the held fields with some commands, or with none.</summary>
-        public void Compose(List<Command>? commands, BitWriter input)
+        /// <summary>Encodes the held fields with some commands and the amounts of the sums, or with none.</summary>
+        public void Compose(List<Command>? commands, BitWriter input, Slice<long>? amounts = null)
         {
             input.Clear();
             for (int i = 0; i < Parts.Count; i++)
             {
                 Part part = Parts[i];
                 if (part.Held) input.Append(Bits, part.Start, part.Length);
+                else if (part.IsSum) input.WriteBits((ulong)(amounts?[i] ?? 0), part.Width);
                 else if (commands == null) input.WriteBits(0, part.Width);
                 else if (part.Press != 0) ComposePress(i, commands, input);
                 else ComposeQueue(i, commands, input);
@@ -164,9 +166,12 @@ namespace Instep
             public int Start, Length; // in Bits
             public int Width; // of its zero value
             public int Press, MaxOrders;
+            public long Ttl; // of a queue
+            public bool IsSum;
+            public long Amount, Min, Max; // of a sum; the amount may be out of range
             public bool Set; // it is not zero
 
-            public readonly bool Held => Press == 0 && MaxOrders == 0;
+            public readonly bool Held => Press == 0 && MaxOrders == 0 && !IsSum;
         }
     }
 }

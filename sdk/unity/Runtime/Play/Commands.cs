@@ -12,11 +12,18 @@ namespace Instep
         readonly Deque<Pending> queue = new Deque<Pending>(Usual); // oldest first
         readonly List<Command> chosen = new List<Command>(Usual);
         readonly Stack<Command> spare = new Stack<Command>(Enumerable.Range(0, Usual).Select(_ => new Command()));
+        readonly Sums sums = new Sums();
+        long now; // of the last sample
         long landed, chain; // the last ticks with orders: that landed, and that was sent
+
+        /// <summary>How many orders have waited past their ttl.</summary>
+        public int Expired { get; private set; }
 
         /// <summary>Queues all of a sample's commands, or none if they do not fit.</summary>
         public bool Take(long now, Sample sample)
         {
+            this.now = now;
+            sums.Add(sample);
             int presses = 0;
             for (int i = 0; i < sample.Parts.Count; i++) presses += sample.StartsPress(i) ? 1 : 0;
             if (queue.Count + presses + sample.Orders.Count > MaxCommands) return false;
@@ -30,7 +37,7 @@ namespace Instep
 
         /// <summary>
         /// Makes an input from what a sample holds down and the waiting commands that fit, and reports whether any did. Presses born
-        /// before stale are dropped. If the input has orders, after is the last tick that had.
+        /// before stale are dropped, and so are orders past their ttl. If the input has orders, after is the last tick that had.
         /// </summary>
         public bool Fill(SentInput input, Sample sample, long stale, out long? after)
         {
@@ -45,6 +52,11 @@ namespace Instep
                 {
                     pending.Done = true;
                 }
+                else if (pending.Command.Ttl > 0 && now - pending.Born > pending.Command.Ttl)
+                {
+                    pending.Done = true;
+                    Expired++;
+                }
                 else if (sample.Fits(chosen, pending.Command))
                 {
                     chosen.Add(pending.Command);
@@ -57,13 +69,15 @@ namespace Instep
                 }
             }
             if (after != null) chain = input.Tick;
-            sample.Compose(chosen, input.Data);
+            sums.Take(input.Tick, sample);
+            sample.Compose(chosen, input.Data, sums.Amounts);
             return chosen.Count > 0;
         }
 
         /// <summary>Retires the commands of a final tick, or lets them wait for another. Orders that follow missing ones wait again too.</summary>
         public void Settle(long tick, bool counted)
         {
+            sums.Settle(tick, counted);
             bool broken = false;
             for (int i = 0; i < queue.Count; i++)
             {
@@ -90,6 +104,7 @@ namespace Instep
         public void Restart(in Welcome welcome)
         {
             landed = chain = welcome.Chain;
+            sums.Restart(welcome.Next);
             for (int i = 0; i < queue.Count; i++)
             {
                 ref Pending pending = ref queue[i];

@@ -8,67 +8,158 @@ namespace Instep
     {
         /// <summary>How far a correction may move an event that is still the same one.</summary>
         public const long Drift = 130 * Ms;
+        /// <summary>How far behind the picture an event may be and still be news.</summary>
+        public const long Life = 250 * Ms;
         // Past this many, open events are not predicted, and the oldest unread ones are dropped.
         const int MaxEvents = 4 * Limits.Events;
 
         readonly OpenEvents open = new OpenEvents();
         readonly Deque<MatchEvent> unread = new Deque<MatchEvent>(128);
+        readonly Deque<MatchEvent> waiting = new Deque<MatchEvent>(128); // final, not predicted, and ahead of the picture
+
+        // A frame's ticks are matched together, so that an event which has happened again just as before keeps its key,
+        // whatever else of its name came before it.
+        readonly Slice<AddedTick> ticks = new Slice<AddedTick>(64);
+        readonly Slice<MatchEvent> added = new Slice<MatchEvent>(128); // the Key is that of a match, or 0
+
         readonly Action<MatchEvent> cancel;
         long final;
         ulong keys;
 
-        public Events() => cancel = e => Tell(new MatchEvent(e.Event, e.Tick, e.Key, Phase.Cancelled));
+        public Events() => cancel = e => Tell(e.As(Phase.Cancelled));
 
-        public bool TryTake(out MatchEvent e) => unread.TryTake(out e);
+        /// <summary>The ticks before it are too long ago to be shown.</summary>
+        public long Old { get; set; }
+
+        public bool TryTake(out MatchEvent e)
+        {
+            Match();
+            return unread.TryTake(out e);
+        }
+
+        /// <summary>Notes that the picture moves from one time to another in this frame. If it leaps, it shows none of the ticks between.</summary>
+        public void Pass(Rate rate, long from, long to)
+        {
+            if (to - from > Life) Old = Math.Max(Old, rate.Floor(to) - 1);
+        }
 
         /// <summary>Notes that the ticks after one will be simulated again.</summary>
-        public void Rewind(long tick) => open.OrphanAfter(tick);
+        public void Rewind(long tick)
+        {
+            Match();
+            open.OrphanAfter(tick);
+        }
 
         /// <summary>Lets ticks become final again, after a server lost them.</summary>
-        public void Reopen(long tick) => final = Math.Min(final, tick);
+        public void Reopen(long tick)
+        {
+            Match();
+            final = Math.Min(final, tick);
+        }
 
         /// <summary>Takes the events of a tick that has just been simulated.</summary>
-        public void Predict(long tick, Slice<GameEvent> events, long drift)
+        public void Predict(long tick, Slice<GameEvent> events, long drift) => Add(new AddedTick { Tick = tick, Drift = drift }, events);
+
+        /// <summary>Takes the events of a final tick. If that is ahead of the picture, those that were not predicted wait for Release.</summary>
+        public void Confirm(long tick, Slice<GameEvent> events, long drift, bool ahead = false) =>
+            Add(new AddedTick { Tick = tick, Drift = drift, Final = true, Ahead = ahead }, events);
+
+        /// <summary>Hands over all that is due when the picture has come to a tick.</summary>
+        public void Release(long tick)
         {
-            if (tick <= final) return;
-            foreach (ref GameEvent e in events)
+            Match();
+            for (; waiting.Count > 0 && waiting[0].Tick <= tick; waiting.Drop()) Tell(Announce(waiting[0]).As(Phase.Confirmed));
+        }
+
+        /// <summary>Hands over all that is final, and gives up all that is not.</summary>
+        public void End()
+        {
+            Release(long.MaxValue);
+            open.Drop(long.MaxValue, cancel);
+        }
+
+        void Add(AddedTick tick, Slice<GameEvent> events)
+        {
+            if (added.Count >= MaxEvents || ticks.Count >= MaxEvents) Match();
+            (tick.Start, tick.Count) = (added.Count, events.Count);
+            ticks.Add(tick);
+            foreach (ref GameEvent e in events) added.Add(new MatchEvent(e, tick.Tick, 0, Phase.Predicted, false));
+        }
+
+        /// <summary>Pairs the events of the ticks that have been added with those that are open.</summary>
+        void Match()
+        {
+            foreach (ref AddedTick t in ticks)
             {
-                ulong key = open.Take(tick, e, drift, orphan: true);
-                if (key == 0 && open.Count < MaxEvents) key = Announce(tick, e);
-                if (key != 0) open.Put(new MatchEvent(e, tick, key, Phase.Predicted));
+                if (!t.Final && t.Tick > final) Claim(t, t.Drift, t.Drift, orphan: true, equal: true);
+            }
+            foreach (ref AddedTick t in ticks)
+            {
+                if (t.Tick <= final) continue;
+                if (t.Final) MatchFinal(t);
+                else MatchPredicted(t);
+            }
+            ticks.Resize(0);
+            added.Resize(0);
+        }
+
+        /// <summary>Gives a tick's events that have no key those of open events, from so many ticks before it to so many after.</summary>
+        void Claim(in AddedTick t, long before, long after, bool orphan = false, bool equal = false)
+        {
+            foreach (ref MatchEvent e in added.Span.Slice(t.Start, t.Count))
+            {
+                if (e.Key != 0 || open.Count == 0) continue;
+                MatchEvent told = open.Take(e.Event, t.Tick - before, t.Tick + after, orphan, equal);
+                e = new MatchEvent(e.Event, e.Tick, told.Key, Phase.Predicted, told.CaughtUp);
             }
         }
 
-        /// <summary>Takes the events of a final tick. A prediction is cancelled only when no tick that it could have moved to is open.</summary>
-        public void Confirm(long tick, Slice<GameEvent> events, long drift)
+        void MatchPredicted(in AddedTick t)
         {
-            if (tick <= final) return;
-            foreach (ref GameEvent e in events)
+            Claim(t, t.Drift, t.Drift, orphan: true);
+            foreach (ref MatchEvent e in added.Span.Slice(t.Start, t.Count))
             {
-                ulong key = open.Take(tick, e, 0, orphan: false);
-                if (key == 0) key = open.Take(tick, e, drift, orphan: false);
-                if (key == 0) key = open.Take(tick, e, drift, orphan: true);
-                if (key == 0) key = Announce(tick, e);
-                Tell(new MatchEvent(e, tick, key, Phase.Confirmed));
+                if (e.Key != 0) open.Put(e);
+                else if (open.Count < MaxEvents) open.Put(Announce(e));
             }
-            final = tick;
-            Cancel(tick - drift);
         }
 
-        /// <summary>Gives up the predictions up to a tick.</summary>
-        public void Cancel(long tick) => open.Drop(tick, cancel);
-
-        /// <summary>Hands over a new event as predicted, and returns its key.</summary>
-        ulong Announce(long tick, in GameEvent e)
+        /// <summary>A prediction is cancelled only when no tick that it could have moved to is open.</summary>
+        void MatchFinal(in AddedTick t)
         {
-            Tell(new MatchEvent(e, tick, ++keys, Phase.Predicted));
-            return keys;
+            Claim(t, 0, 0, equal: true);
+            Claim(t, 0, 0);
+            Claim(t, t.Drift, 0); // a later prediction that still stands is of another event, which is yet to come
+            Claim(t, t.Drift, t.Drift, orphan: true);
+            foreach (ref MatchEvent e in added.Span.Slice(t.Start, t.Count))
+            {
+                if (e.Key == 0 && t.Ahead && waiting.Count < MaxEvents) waiting.Push() = e;
+                else Tell((e.Key != 0 ? e : Announce(e)).As(Phase.Confirmed));
+            }
+            final = t.Tick;
+            open.Drop(t.Tick - t.Drift, cancel);
+        }
+
+        /// <summary>Hands over a new event as predicted, and returns it with its key.</summary>
+        MatchEvent Announce(in MatchEvent e)
+        {
+            var told = new MatchEvent(e.Event, e.Tick, ++keys, Phase.Predicted, e.Tick < Old);
+            Tell(told);
+            return told;
         }
 
         void Tell(in MatchEvent e)
         {
             if (unread.Count == MaxEvents) unread.Drop();
             unread.Push() = e;
+        }
+
+        /// <summary>A tick that has been simulated, or has become final.</summary>
+        struct AddedTick
+        {
+            public long Tick, Drift;
+            public int Start, Count; // of its events
+            public bool Final, Ahead;
         }
     }
 }

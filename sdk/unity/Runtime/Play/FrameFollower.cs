@@ -44,7 +44,8 @@ namespace Instep
         {
             if (Session.Started && Log.Final >= Line.Final)
             {
-                if (Grown) Reconcile();
+                if (Grown) Session.Events.Pass(Rate, Session.Shown.Own, want.Own);
+                Reconcile();
                 Grown = false;
                 long furthest = Log.Final + (Session.Predicts ? Rate.Ceil(Session.Welcome.MaxPrediction) : 0);
                 Advance(Session.Within(Session.IsReferee ? furthest : Math.Min(furthest, Rate.Floor(want.Own) + 1))); // the server waits for a referee

@@ -67,6 +67,7 @@ namespace Instep
                 // Of a burst, only the ticks that can be on time carry presses and orders.
                 if (Next < last && input.Ahead < pacer.Transit) sample.Compose(null, input.Data);
                 else session.Channel.Urgent |= commands.Fill(input, sample, session.Now - Math.Max(PressLife, rate.At(2)), out after);
+                session.Stats.OrdersExpired = commands.Expired;
                 session.Channel.Connection!.LiveOut.Write(stream.Encode(Next, input.Data.Bytes, after));
             }
         }

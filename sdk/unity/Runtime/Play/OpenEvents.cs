@@ -36,19 +36,20 @@ namespace Instep
             Count++;
         }
 
-        /// <summary>Removes the oldest event that could be e, moved by at most drift, and returns its key; or 0 if there is none.</summary>
-        public ulong Take(long tick, in GameEvent e, long drift, bool orphan)
+        /// <summary>Removes the oldest event that could be e, or that equals it, from one tick to another. Its Key is 0 if there is none.</summary>
+        public MatchEvent Take(in GameEvent e, long from, long to, bool orphan, bool equal)
         {
             foreach (Batch batch in batches)
             {
-                if (batch.Orphan != orphan || Math.Abs(batch.Tick - tick) > drift) continue;
+                if (batch.Orphan != orphan || batch.Tick < from || batch.Tick > to) continue;
                 int at = batch.Find(NameOf(e));
+                if (equal) at = batch.FindEqual(e, at);
                 if (at == batch.Events.Count) continue;
                 batch.Events.Items[at].Taken = true;
                 Count--;
-                return batch.Events.Items[at].Told.Key;
+                return batch.Events.Items[at].Told;
             }
-            return 0;
+            return default;
         }
 
         /// <summary>Notes that the ticks after one will be simulated again.</summary>
@@ -131,6 +132,18 @@ namespace Instep
                 if (!heads.TryGetValue(name, out at)) return none;
                 while (at < none && Events.Items[at].Taken) at = Events.Items[at].Next;
                 return heads[name] = at;
+            }
+
+            /// <summary>Goes on from the first event of e's name to one that equals e. It looks at only a few, so that the time stays linear.</summary>
+            public int FindEqual(in GameEvent e, int at)
+            {
+                for (int steps = 0; at < Events.Count && steps < 4 * SmallBatch; steps++)
+                {
+                    ref Open open = ref Events.Items[at];
+                    if (!open.Taken && Name(at) == NameOf(e) && open.Told.Event.Value == e.Value && open.Told.Event.At == e.At) return at;
+                    at = Indexed ? open.Next : at + 1;
+                }
+                return Events.Count;
             }
 
             long Name(int at) => NameOf(Events.Items[at].Told.Event);

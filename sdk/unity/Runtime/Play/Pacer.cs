@@ -53,6 +53,8 @@ namespace Instep
 
         public long MatchTime => sync.Match(session.Now, Link.Rtt);
 
+        public long PlayoutAt => playout.At;
+
         /// <summary>How long an input may take to reach the server.</summary>
         public long Transit => transit.Get(Link.Rtt * 3 / 4 + Math.Min(Rate.At(2), 100 * Ms));
 

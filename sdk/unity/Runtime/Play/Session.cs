@@ -188,7 +188,7 @@ namespace Instep
         public void Stop()
         {
             Over = true;
-            Events.Cancel(long.MaxValue);
+            Events.End();
             Channel.HangUp();
         }
 
@@ -212,7 +212,10 @@ namespace Instep
             if (Started) Follower.Read(Channel.Connection!.LiveIn);
             Instant want = Pacer.Steer(Follower.Edge, Shown);
             if (ready && Outcome == null) Inputs.Issue(sample);
+            // While a long log comes in, the playout is behind too.
+            Events.Old = Rate.Floor(Math.Max(Pacer.PlayoutAt - Events.Life, Pacer.Timed && Outcome == null ? Pacer.MatchTime - Pacer.Lateness - Second : 0));
             Instant at = Follower.Run(want);
+            Events.Release(Rate.Floor(at.Others));
             if (Pacer.Elapsed > 0)
             {
                 bool stands = at.Others <= Shown.Others && at.Others > 0 && pausedBy == null && Rate.At(Within(Rate.Floor(at.Others) + 1)) > at.Others;

@@ -29,6 +29,7 @@ namespace Instep
         readonly BitReader reader = new BitReader();
         readonly Deque<(long Tick, TState State)> views = new Deque<(long, TState)>();
         readonly Slice<GameEvent> events = new Slice<GameEvent>();
+        readonly Tracker tracker = new Tracker();
         Joiner joiner = new Joiner();
         TState picture;
         TState? spare;
@@ -69,7 +70,8 @@ namespace Instep
             while (at > 0 && views[at].Tick > tick) at--;
             var (from, to) = (views[at], views[at < views.Count - 1 ? at + 1 : Math.Max(at - 1, 0)]);
             shape.Copy(ref picture, ref from.State);
-            if (to.Tick != from.Tick && tick > from.Tick) shape.Blend(ref picture, ref to.State, Fixed.FromDouble((tick - from.Tick) / (to.Tick - from.Tick)));
+            tracker.Gap = (Math.Min(from.Tick, to.Tick), Math.Max(from.Tick, to.Tick));
+            if (to.Tick != from.Tick && tick > from.Tick) shape.Blend(ref picture, ref to.State, Fixed.FromDouble((tick - from.Tick) / (to.Tick - from.Tick)), tracker);
             pictured = true;
             return picture;
         }
@@ -131,6 +133,7 @@ namespace Instep
         {
             long others = Math.Clamp(want.Others, Rate.At(views[0].Tick), Rate.At(Edge) + (last ? 0 : Pacer.MaxReckon));
             pictured = false;
+            Session.Events.Pass(Rate, Session.Shown.Others, others);
             if (seated == 0 || verified < seated || (last && others >= Rate.At(Edge)))
             {
                 foreach (IPredictor<TState> predictor in Predictors) predictor.Follow(Newest);
@@ -196,7 +199,7 @@ namespace Instep
                 bool empty = (Presence)presence[Session.Seat] is Presence.Empty or Presence.Left;
                 seated = empty ? 0 : seated == 0 ? tick : seated;
             }
-            Session.Events.Confirm(tick, events, 0);
+            Session.Events.Confirm(tick, events, 0, ahead: true);
         }
     }
 }

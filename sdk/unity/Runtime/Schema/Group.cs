@@ -12,6 +12,9 @@ namespace Instep.Schema
         readonly (Place Now, Place Newer, Place Older)[] rows = new (Place, Place, Place)[DeltaReader.GroupSize];
         readonly Slice<int> changed = new Slice<int>(), differ = new Slice<int>(), removed = new Slice<int>(), kept = new Slice<int>();
         readonly Slice<uint> added = new Slice<uint>();
+        readonly Slice<int> sources = new Slice<int>(), inOlder = new Slice<int>();
+        readonly Slice<bool> used = new Slice<bool>();
+        readonly Keys keys = new Keys();
         readonly T[] roots = new T[3];
         DeltaReader d = null!;
         Shape<T> shape = null!;
@@ -37,7 +40,54 @@ namespace Instep.Schema
             Require(growth >= -newer.Count);
             if (growth > 0) d.Admit(shape, growth);
             now.Resize(newer.Count + (int)growth);
-            ReadByIndex(Segment(now), Segment(newer), Segment(older));
+            if (shape.KeyOf != null) ReadByKey(now, newer, older);
+            else ReadByIndex(Segment(now), Segment(newer), Segment(older));
+        }
+
+        void ReadByKey(Slice<T> now, Slice<T> newer, Slice<T> older)
+        {
+            ReadSources(now.Count, newer.Count);
+            kept.Resize(0);
+            for (int i = 0; i < now.Count; i++)
+            {
+                if (sources[i] < 0) continue;
+                if (sources[i] != i) shape.Copy(ref now[i], ref newer[sources[i]]);
+                kept.Add(i);
+            }
+            keys.Match(shape.KeyOf!, newer.Span, older.Span, isArray: false, inOlder);
+            d.ReadSet(changed, kept.Count);
+            foreach (int i in changed)
+            {
+                int source = sources[kept[i]];
+                var baseline = new Place(newer.Items, source);
+                Queue(new Place(now.Items, kept[i]), baseline, inOlder[source] < 0 ? baseline : new Place(older.Items, inOlder[source]));
+            }
+            Flush();
+            for (int i = 0; i < now.Count; i++)
+            {
+                if (sources[i] < 0) QueueNew(new Place(now.Items, i));
+            }
+            Flush();
+        }
+
+        /// <summary>Reads where each element was in the newer baseline, or -1 for a new one.</summary>
+        void ReadSources(int length, int was)
+        {
+            sources.Resize(0);
+            used.Resize(was);
+            used.Span.Clear();
+            for (long next = 0; sources.Count < length;)
+            {
+                int left = length - sources.Count, stretch = left - d.In.ReadCount(left - 1);
+                bool old = d.In.ReadBit();
+                if (old) next += Bits.Unzigzag(d.In.ReadCode());
+                for (int i = 0; i < stretch; i++)
+                {
+                    Require(!old || (next >= 0 && next < was && !used[(int)next]));
+                    if (old) used[(int)next] = true;
+                    sources.Add(old ? (int)next++ : -1);
+                }
+            }
         }
 
         public void ReadByIndex(ArraySegment<T> now, ArraySegment<T> newer, ArraySegment<T> older)
@@ -51,11 +101,9 @@ namespace Instep.Schema
 
         public void ReadTable(Table<T> now, Table<T> newer, Table<T> older)
         {
-            long lastId = newer.LastId + Bits.Unzigzag(d.In.ReadCode());
-            Require(lastId >= 0 && lastId <= uint.MaxValue);
-            now.LastId = (uint)lastId;
+            ReadIssued(now.Issued, newer.Issued);
             d.ReadSet(removed, newer.Count);
-            ReadAddedIds(now.LastId);
+            ReadAddedIds(now.Issued);
             Rebuild(now, newer);
             d.ReadSet(changed, kept.Count);
             foreach (int i in changed)
@@ -69,17 +117,44 @@ namespace Instep.Schema
             Flush();
         }
 
-        void ReadAddedIds(ulong highest)
+        void ReadIssued(IssuedIds now, IssuedIds was)
         {
-            int news = d.In.ReadCount(d.In.BitsLeft);
+            static uint Add(long to, long change, long most)
+            {
+                Require(change >= -to && change <= most - to);
+                return (uint)(to + change);
+            }
+            long change = Bits.Unzigzag(d.In.ReadCode());
+            bool firstAddFor = was.BySeat.Count == 0 && change == 1L << 32;
+            now.Last = Add(was.Last, firstAddFor ? Bits.Unzigzag(d.In.ReadCode()) : change, uint.MaxValue);
+            now.BySeat.Resize(0);
+            if (was.BySeat.Count == 0 && !firstAddFor) return;
+            uint seats = Add(was.BySeat.Count, Bits.Unzigzag(d.In.ReadCode()), Limits.Seats);
+            for (int seat = 0; seat < seats; seat++) now.BySeat.Add(was.Count(seat));
+            d.ReadSet(changed, (int)seats);
+            foreach (int seat in changed) now.BySeat[seat] = Add(now.BySeat[seat], Bits.Unzigzag(d.In.ReadCode()), IssuedIds.MaxCount);
+            now.Check();
+        }
+
+        void ReadAddedIds(IssuedIds issued)
+        {
+            int news = d.In.ReadCount(d.In.BitsLeft), series = issued.BySeat.Count;
             d.Admit(shape, news);
             added.Resize(news);
+            uint floor = 0, highest = 0;
             for (int i = news - 1; i >= 0; i--)
             {
+                int down = issued.BySeat.Count > 0 ? d.In.ReadCount(series) : 0;
+                if (down > 0 || i == news - 1)
+                {
+                    series -= down;
+                    floor = series == 0 ? 0 : IssuedIds.For(series - 1, 0);
+                    highest = series == 0 ? issued.Last : floor + issued.BySeat[series - 1];
+                }
                 ulong gap = d.In.ReadCode();
-                Require(gap < highest);
-                added[i] = (uint)(highest - gap);
-                highest -= gap + 1;
+                Require(gap < highest - floor);
+                added[i] = highest - (uint)gap;
+                highest = added[i] - 1;
             }
         }
 
@@ -92,14 +167,13 @@ namespace Instep.Schema
                 if (gone < removed.Count && removed[gone] == i) gone++;
                 else kept.Add(i);
             }
-            now.Ids.Resize(kept.Count + added.Count);
-            now.Rows.Resize(now.Count);
+            now.Resize(kept.Count + added.Count);
             for (int slot = 0, old = 0; slot < now.Count; slot++)
             {
                 int fresh = slot - old;
                 bool isOld = fresh == added.Count || (old < kept.Count && newer.Ids[kept[old]] < added[fresh]);
                 uint id = now.Ids[slot] = isOld ? newer.Ids[kept[old++]] : added[fresh];
-                Require(id <= now.LastId && (slot == 0 || id > now.Ids[slot - 1]));
+                Require(now.Issued.Has(id) && (slot == 0 || id > now.Ids[slot - 1]));
                 if (isOld && kept[old - 1] != slot) shape.Copy(ref now.Rows[slot], ref newer.Rows[kept[old - 1]]);
             }
         }

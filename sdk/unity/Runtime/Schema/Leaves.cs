@@ -20,7 +20,7 @@ namespace Instep.Schema
 
         public virtual bool Same(ref T a, ref T b) => true;
 
-        public virtual void Blend(ref T row, ref T to, Fixed t) { }
+        public virtual void Blend(ref T row, ref T to, Fixed t, Tracker tracker) { }
 
         /// <summary>How many of the following fields do not blend between two rows.</summary>
         public virtual int Jumps(ref T a, ref T b) => 0;
@@ -50,7 +50,7 @@ namespace Instep.Schema
 
         public override bool Same(ref T a, ref T b) => Get(ref a) == Get(ref b);
 
-        public override void Blend(ref T row, ref T to, Fixed t)
+        public override void Blend(ref T row, ref T to, Fixed t, Tracker tracker)
         {
             if (t > 0 || Is(Traits.Position)) Move(ref row, (new Fixed(Distance(ref row, ref to)) * t).Raw);
         }
@@ -67,7 +67,7 @@ namespace Instep.Schema
 
         public RotationLeaf(Finder<T, Quat> find) => this.find = find;
 
-        public override void Blend(ref T row, ref T to, Fixed t)
+        public override void Blend(ref T row, ref T to, Fixed t, Tracker tracker)
         {
             if (t > 0 && find(ref row) != find(ref to)) find(ref row) = find(ref row).Slerp(find(ref to), t);
         }
@@ -81,6 +81,8 @@ namespace Instep.Schema
         public SnapLeaf(int fields, Getter<T> get) => (this.fields, this.get) = (fields, get);
 
         public override int Jumps(ref T a, ref T b) => get(ref a) == get(ref b) ? 0 : fields;
+
+        public ulong Get(ref T row) => get(ref row);
     }
 
     internal sealed class TextLeaf<T> : Leaf<T>

@@ -38,17 +38,39 @@ namespace Instep.Schema
         {
             Span<TItem> ours = Items(ref a), theirs = Items(ref b);
             bool same = ours.Length == theirs.Length;
-            for (int i = 0; same && i < ours.Length; i++) same = Match(List(ref a), i, List(ref b)) == i && Item.Same(ref ours[i], ref theirs[i]);
+            for (int i = 0; same && i < ours.Length; i++) same = (!HasIds || Match(List(ref a), i, List(ref b)) == i) && Item.Same(ref ours[i], ref theirs[i]);
             return same;
         }
 
-        public override void Blend(ref T row, ref T to, Fixed t)
+        public override void Blend(ref T row, ref T to, Fixed t, Tracker tracker)
         {
             Span<TItem> items = Items(ref row), targets = Items(ref to);
-            for (int i = 0; i < items.Length; i++)
+            Track track = tracker.Of(this);
+            if (HasIds || (Item.KeyOf == null && !track.Tracked))
             {
-                int target = Match(List(ref row), i, List(ref to));
-                if (target >= 0) Item.Blend(ref items[i], ref targets[target], t);
+                for (int i = 0; i < items.Length && (HasIds || items.Length == targets.Length); i++)
+                {
+                    int target = Match(List(ref row), i, List(ref to));
+                    if (target >= 0) Item.Blend(ref items[i], ref targets[target], t, tracker);
+                }
+                return;
+            }
+            // Past the newest view, the other one is the earlier.
+            Span<TItem> earlier = t < 0 ? targets : items, later = t < 0 ? items : targets;
+            if (Item.KeyOf != null)
+            {
+                track.Keys.Match(Item.KeyOf, earlier, later, IsArray, track.Matches);
+            }
+            else
+            {
+                Item.ListThings(earlier, track.From);
+                Item.ListThings(later, track.To);
+                track.Infer(IsArray);
+            }
+            for (int i = 0; i < earlier.Length; i++)
+            {
+                int j = track.Matches[i];
+                if (j >= 0) Item.Blend(ref items[t < 0 ? j : i], ref targets[t < 0 ? i : j], t, tracker);
             }
         }
 
@@ -58,7 +80,9 @@ namespace Instep.Schema
 
         protected abstract Span<TItem> Items(ref T row);
 
-        /// <summary>Where another list has the element that this one has at an index; negative if nowhere.</summary>
+        protected virtual bool HasIds => false;
+
+        /// <summary>Where another list has the row with the ID that this one has at an index; negative if nowhere.</summary>
         protected virtual int Match(TList list, int index, TList other) => index;
 
         // The head is what says which elements there are.
@@ -96,9 +120,6 @@ namespace Instep.Schema
 
         protected override Span<TItem> Items(ref T row) => List(ref row).Span;
 
-        // Once the length changes, an index no longer names one thing.
-        protected override int Match(Slice<TItem> list, int index, Slice<TItem> other) => list.Count == other.Count ? index : -1;
-
         protected override void SaveHead(BitWriter w, Slice<TItem> list) => w.Write(list.Count);
 
         protected override void LoadHead(BitReader r, Slice<TItem> list) => list.Resize(r.ReadLength(Item.Least));
@@ -117,6 +138,8 @@ namespace Instep.Schema
 
         protected override Span<TItem> Items(ref T row) => List(ref row).Rows.Span;
 
+        protected override bool HasIds => true;
+
         protected override int Match(Table<TItem> list, int index, Table<TItem> other) => other.IndexOf(list.Ids[index]);
 
         protected override void SaveHead(BitWriter w, Table<TItem> list) => list.SaveHead(w);
@@ -125,9 +148,9 @@ namespace Instep.Schema
 
         protected override void CopyHead(Table<TItem> to, Table<TItem> from)
         {
-            to.LastId = from.LastId;
+            to.Issued.Set(from.Issued);
+            to.Resize(from.Count);
             to.Ids.Set(from.Ids.Span);
-            to.Rows.Resize(from.Count);
         }
     }
 }

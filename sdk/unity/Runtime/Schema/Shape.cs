@@ -47,11 +47,15 @@ namespace Instep.Schema
 
         Leaf<T>[] leaves = Array.Empty<Leaf<T>>();
         T[]? zero;
+        int place = -1; // the first leaf of its position or, failing that, the first that blends
 
         internal Leaf<T>[] Leaves => leaves;
 
         /// <summary>The bytes in the shortest encoding.</summary>
         internal int Least { get; private set; }
+
+        /// <summary>The field tagged key, if there is one.</summary>
+        internal Getter<T>? KeyOf { get; private set; }
 
         internal bool HasConst { get; private set; }
 
@@ -86,6 +90,13 @@ namespace Instep.Schema
 
         /// <summary>Says that the next so many fields jump when a counter or owner changes.</summary>
         public Shape<T> Snap(int fields, Getter<T> get) => Add(new SnapLeaf<T>(fields, get), Traits.Hidden, 0);
+
+        /// <summary>Says which number tells the elements of a slice or array apart.</summary>
+        public Shape<T> Key(Getter<T> get)
+        {
+            KeyOf = get;
+            return this;
+        }
 
         /// <summary>Gives a row the lists that it lacks.</summary>
         public void Init(T row) => Copy(ref row, ref row);
@@ -154,12 +165,48 @@ namespace Instep.Schema
         }
 
         /// <summary>Moves what blends a fraction t of the way to another row. Only positions move away from it, for a negative t.</summary>
-        internal void Blend(ref T row, ref T to, Fixed t)
+        internal void Blend(ref T row, ref T to, Fixed t, Tracker? tracker = null)
         {
-            for (int i = 0; i < leaves.Length; i += 1 + leaves[i].Jumps(ref row, ref to))
+            tracker ??= Tracker.Untracked;
+            for (int i = 0, judged = 0, blanked = 0; i < leaves.Length; i += 1 + leaves[i].Jumps(ref row, ref to))
             {
-                if (leaves[i].Is(Traits.Blend)) leaves[i].Blend(ref row, ref to, t);
+                if (i >= judged && leaves[i].Is(Traits.Position))
+                {
+                    judged = i + Axes(i);
+                    if (!tracker.Of(leaves[i]).Continues(SpotAt(i, ref row), SpotAt(i, ref to))) blanked = judged;
+                }
+                if (i >= blanked && leaves[i].Is(Traits.Blend)) leaves[i].Blend(ref row, ref to, t, tracker);
             }
+        }
+
+        /// <summary>Lists what tells rows without keys apart.</summary>
+        internal void ListThings(Span<T> rows, Slice<Track.Thing> things)
+        {
+            things.Resize(0);
+            foreach (ref T row in rows)
+            {
+                var thing = new Track.Thing { Place = place < 0 ? default : SpotAt(place, ref row) };
+                foreach (Leaf<T> leaf in leaves)
+                {
+                    if (leaf is SnapLeaf<T> snap) thing.Mark = thing.Mark * 257 + snap.Get(ref row);
+                }
+                things.Add(thing);
+            }
+        }
+
+        /// <summary>How many numbers from a leaf on make one vector. Four in a row are two vectors.</summary>
+        int Axes(int first)
+        {
+            int count = 1;
+            while (count < 4 && first + count < leaves.Length && leaves[first + count] is NumberLeaf<T> { Width: 64 } next && next.Traits == leaves[first].Traits) count++;
+            return count == 4 ? 2 : count;
+        }
+
+        Spot SpotAt(int first, ref T row)
+        {
+            int axes = Axes(first);
+            long Axis(int axis, ref T of) => axis < axes ? (long)((NumberLeaf<T>)leaves[first + axis]).Get(ref of) >> 12 : 0;
+            return new Spot(Axis(0, ref row), Axis(1, ref row), Axis(2, ref row));
         }
 
         Shape<T> Add(Leaf<T> leaf, Traits traits, int least)
@@ -167,6 +214,8 @@ namespace Instep.Schema
             leaf.Traits = traits;
             Array.Resize(ref leaves, leaves.Length + 1);
             leaves[leaves.Length - 1] = leaf;
+            bool better = place < 0 ? leaf.Is(Traits.Blend | Traits.Position) : leaf.Is(Traits.Position) && !leaves[place].Is(Traits.Position);
+            if (better && leaf is NumberLeaf<T> { Width: 64 }) place = leaves.Length - 1;
             Least += least;
             HasConst |= leaf.Is(Traits.Const);
             Silent &= !leaf.Sent;

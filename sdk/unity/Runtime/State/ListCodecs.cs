@@ -87,7 +87,8 @@ namespace Instep
                 table ??= new Table<T>();
                 if (c is Saver saver) table.SaveHead(saver.Writer);
                 else if (c is Loader loader) table.LoadHead(loader.Reader, leastRow: 1);
-                else if (c is Outliner) c.Field("LastId", ref table.LastId);
+                else if (c is Outliner) c.Field("LastId", ref table.Issued.Last);
+                for (int seat = 0; c is Outliner && seat < table.Issued.BySeat.Count; seat++) c.Field($"AddedFor{seat}", ref table.Issued.BySeat[seat]);
                 for (int i = 0; i < table.Count; i++) Item.Visit(c, Label.Element(table.Ids[i]), ref table.Rows[i]);
             }
         }

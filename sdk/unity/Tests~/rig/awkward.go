@@ -33,8 +33,14 @@ type wishes struct {
 	Least  int64 `instep:"max=0"`
 	Aim    fixed.Angle
 	Say    string              `instep:"max=9"`
-	Marks  []uint8             `instep:"queue,max=3"`
+	Marks  []uint8             `instep:"queue,max=3,ttl=1s"`
 	Fixed  []struct{ On bool } `instep:"max=2"`
+	Mouse  int8                `instep:"sum,min=-5,max=6"`
+	Look   struct {
+		Turn  fixed.Angle
+		Zoom  fixed.Vec2
+		Wheel uint16 `instep:"max=9"`
+	} `instep:"sum"`
 }
 
 type plan struct {
@@ -50,6 +56,12 @@ type table struct {
 	Table struct{}
 	Bag   instep.Table[struct{ Name string }]
 	Plan  []plan
+}
+
+type shot struct {
+	Serial uint16     `instep:"key"`
+	Pos    fixed.Vec2 `instep:"position"`
+	Trail  []int8
 }
 
 type world struct {
@@ -69,6 +81,9 @@ type world struct {
 	World  string
 	Engine engine `instep:"opaque"`
 	Shapes int16
+	Stream []shot
+	Drones instep.Table[plan] `instep:"predict"`
+	Memo   []int              `instep:"scratch"`
 }
 
 type engine struct{ memory []byte }
@@ -98,6 +113,7 @@ func (s *world) step(f *instep.Frame[wishes]) {
 			row.Plan = append(row.Plan[:d.Below(uint32(len(row.Plan)+1))], plan{Steps: []int32{-1, int32(d.Uint64())}, Far: [3]fixed.Num{1: d.Num()}})
 		}
 	}
+	s.stream(f.Tick)
 	post := &s.Posts[d.Below(3)]
 	post.Turn, post.Code = fixed.AxisAngle(fixed.Vec3{Z: fixed.One}, d.Angle()), uint32(d.Uint64())
 	post.Aim[1] += fixed.QuarterTurn / 3
@@ -106,4 +122,25 @@ func (s *world) step(f *instep.Frame[wishes]) {
 	s.Trail = append(s.Trail[min(len(s.Trail), int(d.Below(3))):], fixed.Num(d.Uint64()))
 	s.Nobody, s.World, s.Engine.memory = make([]struct{}, d.Below(4)), string(noise()), noise()
 	s.Shapes -= 3000 + f.Inputs[0].Sticks[0][0]
+}
+
+// stream shuffles a slice whose keys sometimes repeat, and adds rows for seats and for nobody.
+func (s *world) stream(tick instep.Tick) {
+	d := &s.Dice
+	for i := range s.Stream {
+		s.Stream[i].Pos.X += fixed.Num(s.Stream[i].Serial) * fixed.One / 3
+	}
+	s.Stream = slices.Insert(s.Stream, int(d.Below(uint32(len(s.Stream)+1))), shot{Serial: uint16(tick % 23), Trail: make([]int8, d.Below(3))})
+	s.Stream = s.Stream[min(len(s.Stream), len(s.Stream)/12*int(d.Below(3))):]
+	if d.Below(9) == 0 {
+		slices.Reverse(s.Stream)
+	}
+	for id := range s.Drones.All() {
+		if d.Below(8) == 0 {
+			s.Drones.Remove(id)
+		}
+	}
+	if tick > 20 {
+		s.Drones.AddFor([]instep.Seat{0, 1, 127, instep.NoSeat}[d.Below(4)], plan{Steps: []int32{int32(tick)}})
+	}
 }
