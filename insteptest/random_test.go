@@ -68,7 +68,7 @@ var seatRules = []struct {
 		return p.scenario.Game == "random" && p.OrdersPending > 0 && !p.had(scenario.Restart, scenario.NewDevice, scenario.Leave)
 	}},
 	{"events-settle", true, func(p played) bool { return p.Picture.EventsUnsettled > 0 }},
-	{"rows-once", false, func(p played) bool { return p.Picture.RowsTwice+p.Picture.RowsMissing > 0 }},
+	{"rows-once", true, func(p played) bool { return p.Picture.RowsTwice+p.Picture.RowsMissing > 0 }},
 	{"rows-in-place", false, func(p played) bool { return p.Picture.RowsMisplaced > 0 }},
 	{"events-once", false, func(p played) bool {
 		// A press that misses its tick is predicted again, and so is its event.

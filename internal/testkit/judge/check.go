@@ -1,6 +1,10 @@
 package judge
 
-import "time"
+import (
+	"time"
+
+	"github.com/instep/instep"
+)
 
 const (
 	// exact and nearly are how far a prediction and a picture may be from the truth, in
@@ -21,9 +25,16 @@ type mistakes struct {
 type excuses struct {
 	all, reckoned, count time.Duration
 	owners               [256]time.Duration
+	// Rows that have changed their owner after the tick glideFrom may glide until then.
+	glide     time.Duration
+	glideFrom instep.Tick
 }
 
-func (e *excuses) excuseAll(now time.Duration) { e.all, e.count = now+fadeTime, now+fadeTime }
+// glideEnds returns until when a row may glide if it changes its timeline now, rightly
+// or by a wrong prediction. It has the time between the two timelines to make up.
+func (t *Truth) glideEnds(s *sample) time.Duration {
+	return s.now + fadeTime + 2*t.rate.At(instep.Tick(s.own)-instep.Tick(s.others))
+}
 
 // rowCounts are what has been found in a seat's pictures.
 type rowCounts struct {
@@ -63,12 +74,19 @@ func (c *groupCheck) unused(r *row) bool { return c.group.placed && r.pos == poi
 // findExcuses notes what in the client's sources was not true.
 func (c *groupCheck) findExcuses() {
 	e, until := c.excuses, c.now+fadeTime
+	glided := c.truth.glideEnds(c.sample)
+	if since := c.othersSpan.from.tick; c.truth.stateSync && c.ownSpan.to.groups[c.g].handedAt > since {
+		if c.now >= e.glide {
+			e.glideFrom = since
+		}
+		e.glide = max(e.glide, glided)
+	}
 	excuse := func(m mistakes) {
 		for _, owner := range m.owners {
 			e.owners[owner] = until
 		}
 		if m.rows {
-			e.all = until
+			e.all = max(e.all, glided)
 		}
 		if m.rows || len(m.owners) > 0 && !c.group.named {
 			e.count = until
@@ -264,15 +282,12 @@ func (c *groupCheck) checkPlaces() {
 
 // gliding reports whether a row may be on its way from one timeline to the other.
 func (c *groupCheck) gliding(r *row, likely int) bool {
-	late := &c.ownSpan.to.groups[c.g]
-	handedAt, recent := late.handedAt, max(0, c.othersSpan.from.tick-c.truth.rate.Ceil(glideTime))
-	if !c.predicting || handedAt <= recent {
+	if c.now >= c.excuses.glide {
 		return false
 	}
-	if i := late.find(r.id, likely); c.group.named && i >= 0 {
-		handedAt = late.pasts[i].handedAt
-	}
-	return handedAt > recent
+	late := &c.ownSpan.to.groups[c.g]
+	i := late.find(r.id, likely)
+	return !c.group.named || i < 0 || late.pasts[i].handedAt > c.excuses.glideFrom
 }
 
 // explain reports whether a drawn row is where a true one was at either end of a span,

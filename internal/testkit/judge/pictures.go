@@ -10,14 +10,13 @@ import (
 )
 
 const (
-	// fadeTime is how long an error may take to fade from the picture, and glideTime
-	// how long a row that changes its owner may take to reach its new timeline.
-	fadeTime, glideTime = 400 * time.Millisecond, 700 * time.Millisecond
+	// fadeTime is how long an error may take to fade from the picture.
+	fadeTime = 400 * time.Millisecond
 
 	// Every picture is judged while that takes at most bytesPerSecond of state for a
 	// seat. A larger game is judged for runLength at a time, with rests between.
 	bytesPerSecond = 2 << 20
-	runLength      = 1500 * time.Millisecond
+	runLength      = 2 * time.Second
 
 	maxSamples = 1024 // that wait for their ticks to be final
 	maxViews   = 256
@@ -169,7 +168,8 @@ func (p *pictures) judge(s *sample) {
 	reckoned := !t.stateSync && s.own > float64(s.newest.tick)
 	for g := range t.layout.groups {
 		if s.first || reckoned || !held || t.at(s.newest.tick) == nil {
-			p.excuses[g].excuseAll(s.now)
+			e := &p.excuses[g]
+			e.all, e.count = max(e.all, t.glideEnds(s)), s.now+fadeTime
 			continue
 		}
 		c := groupCheck{
