@@ -117,3 +117,17 @@ func TestStoppingHandsMatchesOver(t *testing.T) {
 	players.finish(t)
 	nodes[1].do("GET /v1/matches/m", nil).is(200, `"ending":"finished"`)
 }
+
+func TestAClientThatReturnsToAClusterAfterTheEndGetsTheOutcome(t *testing.T) {
+	t.Parallel()
+	s := startCluster(t, server.Config{}, []instep.AnyGame{game})[0]
+	ticket := s.join(object{"match": "m"}).ticket()
+	s.do("POST /v1/matches/m/abort", object{"reason": "rain"}).is(200)
+	eventually(t, "the match to close", func() bool { return s.do("POST /v1/locate", object{"sealed": ticket.Sealed}).StatusCode == 410 })
+	back := party{{Client: must(client.Dial(t.Context(), game, client.Ticket(ticket), client.Options{}))}}
+	defer back[0].Close()
+	back.until(t, "the end", func(g *gamer) bool { return g.err != nil })
+	if o := back[0].Status().Outcome; back[0].err != client.ErrMatchOver || o == nil || o.Reason != "rain" {
+		t.Errorf("got %v and %+v", back[0].err, o)
+	}
+}

@@ -51,7 +51,7 @@ func fingerprint(s *arena.State) uint64 { return maphash.Comparable(fingerprintS
 
 var fingerprintSeed = maphash.MakeSeed()
 
-// A crowd is matches in all modes, with and without a referee, whose clients play
+// A crowd is matches in all modes, with and without a simulation on the server, whose clients play
 // until the test ends and remember every tick that they saw as final.
 type crowd struct {
 	t       *testing.T

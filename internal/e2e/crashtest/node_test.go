@@ -3,6 +3,7 @@
 package crashtest
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -21,7 +24,8 @@ import (
 // TestMain lets the test binary stand in for the instep program.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && (os.Args[1] == "serve" || os.Args[1] == "replay") {
-		cli.Main(game)
+		debug.SetMaxStack(1 << 20) // so that an overflow is quick
+		cli.Main(game, trap, heavy)
 	}
 	m.Run()
 }
@@ -38,7 +42,8 @@ type node struct {
 	url     string
 	args    []string
 	log     *os.File
-	process *exec.Cmd // nil while it is down
+	process *exec.Cmd  // nil while it is down
+	exited  chan error // of that process
 }
 
 // newNode starts a server. If the test fails, it shows what the server logged.
@@ -53,8 +58,7 @@ func newNode(t *testing.T, flags ...string) *node {
 		}
 		log.Close()
 		if t.Failed() {
-			said, _ := os.ReadFile(log.Name())
-			t.Logf("the log of %s:\n%s", n.url, said)
+			t.Logf("the log of %s:\n%s", n.url, stackLines.ReplaceAllString(n.logged(), ""))
 		}
 	})
 	n.start()
@@ -64,16 +68,36 @@ func newNode(t *testing.T, flags ...string) *node {
 // start returns once the server is ready.
 func (n *node) start() {
 	n.t.Helper()
-	n.process = exec.Command(os.Args[0], n.args...)
-	n.process.Stderr = n.log
-	Check(n.t, n.process.Start())
+	n.launch()
 	n.await("/readyz", http.StatusOK)
+}
+
+func (n *node) launch() {
+	n.t.Helper()
+	process, exited := exec.Command(os.Args[0], n.args...), make(chan error, 1)
+	process.Stderr = n.log
+	Check(n.t, process.Start())
+	go func() { exited <- process.Wait() }()
+	n.process, n.exited = process, exited
+}
+
+// revive starts the server again if it has died, as a supervisor would, and reports whether it had.
+func (n *node) revive() bool {
+	select {
+	case <-n.exited:
+		n.launch()
+		return true
+	default:
+		return false
+	}
 }
 
 func (n *node) signal(s syscall.Signal) {
 	n.t.Helper()
 	fmt.Fprintln(n.log, "---", s)
-	Check(n.t, n.process.Process.Signal(s))
+	if err := n.process.Process.Signal(s); !errors.Is(err, os.ErrProcessDone) {
+		Check(n.t, err)
+	}
 }
 
 // end sends a signal, and returns how the process exited.
@@ -81,7 +105,7 @@ func (n *node) end(s syscall.Signal) error {
 	n.t.Helper()
 	n.signal(s)
 	defer func() { n.process = nil }()
-	return n.process.Wait()
+	return <-n.exited
 }
 
 func (n *node) kill() { _ = n.end(syscall.SIGKILL) }
@@ -101,6 +125,33 @@ func (n *node) await(path string, status int) (body []byte) {
 	return body
 }
 
+// ask sends one request, and returns the status, which is 0 if there is no answer, and the body.
+func (n *node) ask(method, path, body string) (int, string) {
+	request, err := http.NewRequest(method, n.url+path, strings.NewReader(body))
+	Check(n.t, err)
+	request.Close = true
+	answer, err := (&http.Client{Timeout: Patience}).Do(request)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer answer.Body.Close()
+	text, _ := io.ReadAll(answer.Body)
+	return answer.StatusCode, string(text)
+}
+
+func (n *node) put(id, terms string) {
+	n.t.Helper()
+	if status, text := n.ask("PUT", "/v1/matches/"+id, terms); status != http.StatusCreated {
+		n.t.Fatalf("making %s: %d %s", id, status, text)
+	}
+}
+
+func (n *node) logged() string {
+	said, err := os.ReadFile(n.log.Name())
+	Check(n.t, err)
+	return string(said)
+}
+
 // matches returns how many the server is running.
 func (n *node) matches() (count int) {
 	n.t.Helper()
@@ -109,5 +160,7 @@ func (n *node) matches() (count int) {
 	Check(n.t, err)
 	return count
 }
+
+var stackLines = regexp.MustCompile(`(?m)^(\t.*|[\w%./*()\[\]-]+\(.*\)|goroutine .*|created by .*|)\n`)
 
 var matchesMetric = regexp.MustCompile(`\ninstep_matches (\d+)`)

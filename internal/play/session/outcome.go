@@ -22,7 +22,9 @@ type lateOutcome struct {
 // it is still asking how.
 func (s *Session) awaitsOutcome() bool {
 	late := &s.late
-	if !late.asked && errors.Is(s.err, player.ErrMatchOver) && s.Player.Status().Outcome == nil {
+	if outcome := OutcomeOf(s.err); outcome != nil { // the search for the match has brought it
+		s.err, late.outcome = player.ErrMatchOver, outcome
+	} else if !late.asked && errors.Is(s.err, player.ErrMatchOver) && s.Player.Status().Outcome == nil {
 		late.asked, late.pending = true, true
 		urls := s.route.at.URLs
 		s.background(func() func() {

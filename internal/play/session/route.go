@@ -71,7 +71,8 @@ func (s *Session) reconnect() error {
 	if impairment := s.impairment.Load(); r.searching || now < r.next || impairment != nil && impairment.Cut {
 		return nil
 	}
-	if r.gone != nil && now-max(r.known, r.heard) > goneAfter {
+	// A node of a cluster answers any hello with "busy", so its packets do not show that the match goes on.
+	if OutcomeOf(r.gone) != nil || r.gone != nil && now-max(r.known, r.heard) > goneAfter {
 		return r.gone
 	}
 	r.searching = true
@@ -93,7 +94,7 @@ func (s *Session) located(at match.Addresses, took time.Duration, err error) {
 	r.gone = nil
 	switch {
 	case errors.Is(err, player.ErrMatchOver):
-		r.gone = player.ErrMatchOver
+		r.gone = refusal{player.ErrMatchOver, player.ErrMatchOver.Error(), OutcomeOf(err)}
 	case errors.Is(err, ErrNoMatch):
 		r.gone = fmt.Errorf("%w: %w", player.ErrUnreachable, refusal{kind: ErrNoMatch, message: "the server no longer has the match: it may have restarted without its data"})
 	default:

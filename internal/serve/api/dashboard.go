@@ -9,7 +9,7 @@ import (
 //go:embed dashboard
 var dashboardFiles embed.FS
 
-// dashboard serves a page that shows the matches and the link of each seat. The page holds
+// dashboard serves a page that shows and controls the matches. The page holds
 // no data: it asks the admin routes, with the operator's token.
 func dashboard() http.Handler {
 	static, _ := fs.Sub(dashboardFiles, "dashboard")

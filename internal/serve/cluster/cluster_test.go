@@ -19,9 +19,11 @@ import (
 	. "github.com/instep/instep/internal/serve/store/storetest"
 )
 
-func node(t *testing.T, url string) *Store {
+func node(t *testing.T, url string) *Store { return open(t, Config{URL: url}) }
+
+func open(t testing.TB, c Config) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), Config{URL: url})
+	s, err := Open(t.Context(), c)
 	Check(t, err)
 	t.Cleanup(func() { s.Close() })
 	s.Announce(func() Node { return Node{URL: "http://" + s.Self()} })

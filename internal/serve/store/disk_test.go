@@ -2,14 +2,21 @@ package store_test
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/protocol/record"
 	"github.com/instep/instep/internal/serve/store"
 	. "github.com/instep/instep/internal/serve/store/storetest"
 )
@@ -124,5 +131,46 @@ func BenchmarkCommit(b *testing.B) {
 	m.InputSize = 20
 	for b.Loop() {
 		m.Play(1)
+	}
+}
+
+// storeReplays writes finished matches whose IDs are not their file names.
+func storeReplays(t testing.TB, dir string, n int) {
+	open(t, dir).Close()
+	for i := range n {
+		var file record.Buffer
+		spec := Spec(fmt.Sprint("Match", i))
+		file.Header(record.Header{Spec: spec})
+		file.Ending(record.Ending{Outcome: match.Outcome{Ending: match.Aborted}})
+		Check(t, os.WriteFile(filepath.Join(dir, "replays", store.Name(spec.ID)+".replay"), file, 0o600))
+	}
+}
+
+func TestStoredMatchesAreKnownBeforeTheyAreIndexed(t *testing.T) {
+	dir := t.TempDir()
+	storeReplays(t, dir, 500)
+	d := open(t, dir)
+	_, taken := d.Create(t.Context(), Spec("Match99"))
+	e, err := d.Get(t.Context(), "Match98")
+	if !errors.Is(taken, store.ErrExists) || err != nil || e.Outcome == nil {
+		t.Errorf("making a stored match: %v; getting one: %+v, %v", taken, e.Outcome, err)
+	}
+	if page, err := d.List(t.Context(), "Match97", 9); err != nil || len(page) != 2 || page[1].Spec.ID != "Match99" {
+		t.Errorf("listed %d: %v", len(page), err)
+	}
+}
+
+// BenchmarkOpen opens a folder with INSTEP_MATCHES finished matches, by default 20,000.
+func BenchmarkOpen(b *testing.B) {
+	n, err := strconv.Atoi(cmp.Or(os.Getenv("INSTEP_MATCHES"), "20000"))
+	Check(b, err)
+	dir := b.TempDir()
+	storeReplays(b, dir, n)
+	for b.Loop() {
+		began := time.Now()
+		d := open(b, dir)
+		b.ReportMetric(time.Since(began).Seconds(), "s-to-open")
+		_, err := d.List(b.Context(), "", 1)
+		Check(b, errors.Join(err, d.Close()))
 	}
 }

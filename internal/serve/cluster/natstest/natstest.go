@@ -28,8 +28,8 @@ type Cluster struct {
 	servers []*server.Server
 }
 
-// Start runs n servers until the test ends.
-func Start(t T, n int) *Cluster {
+// Start runs n servers until the test ends. Each of adjust may change their options.
+func Start(t T, n int, adjust ...func(*server.Options)) *Cluster {
 	c := &Cluster{t: t, servers: make([]*server.Server, n)}
 	var urls, routes []string
 	for i := range n {
@@ -40,6 +40,9 @@ func Start(t T, n int) *Cluster {
 		if n > 1 {
 			o.Cluster = server.ClusterOpts{Name: "test", Host: o.Host, Port: FreePort(t)}
 			routes = append(routes, fmt.Sprintf("nats://%s:%d", o.Host, o.Cluster.Port))
+		}
+		for _, f := range adjust {
+			f(o)
 		}
 		c.options, urls = append(c.options, o), append(urls, fmt.Sprintf("nats://%s:%d", o.Host, o.Port))
 	}
@@ -66,6 +69,9 @@ func (c *Cluster) Stop(i int) {
 		c.servers[i] = nil
 	}
 }
+
+// Options returns those with which a server will next start.
+func (c *Cluster) Options(i int) *server.Options { return c.options[i] }
 
 // Restart starts a stopped server, on the same port and data.
 func (c *Cluster) Restart(i int) {

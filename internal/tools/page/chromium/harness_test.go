@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -60,6 +61,7 @@ type program struct {
 	url    string
 	stdout bytes.Buffer // whole after wait
 	wait   func() error
+	stop   func() error
 }
 
 // start runs a command, away from the checkout, until it has printed its URL.
@@ -71,6 +73,7 @@ func start(t *testing.T, name string, args ...string) *program {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), io.MultiWriter(&p.stdout, w), w
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 10*time.Second
 	must(t, cmd.Start())
+	p.stop = cmd.Cancel
 	p.wait = sync.OnceValue(func() error { defer w.Close(); return cmd.Wait() })
 	go p.wait() //nolint:errcheck // asked again by whoever cares
 	t.Cleanup(func() { _ = p.wait() })
@@ -78,6 +81,7 @@ func start(t *testing.T, name string, args ...string) *program {
 	said := ""
 	for scan := bufio.NewScanner(lines); p.url == "" && scan.Scan(); said += scan.Text() + "\n" {
 		p.url = regexp.MustCompile(`http://127\S+`).FindString(scan.Text())
+		p.url = strings.TrimSuffix(p.url, "/dashboard/") // serve's log may come before its output
 	}
 	if p.url == "" {
 		t.Fatalf("%s %s printed no URL:\n%s", name, args, said)
