@@ -16,6 +16,7 @@ import (
 	"github.com/instep/instep/internal/play/dial"
 	"github.com/instep/instep/internal/play/guess"
 	"github.com/instep/instep/internal/play/session"
+	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
@@ -33,6 +34,8 @@ type Options struct {
 	// InterpDelay fixes how far behind the newest state StateSync draws what others
 	// own. Zero adapts to the send rate, jitter and loss.
 	InterpDelay time.Duration
+	// Lean chooses between a quick answer and a smooth picture on an uneven link.
+	Lean Lean
 	// CatchUpBudget is the time that one Update may spend on catching up. Zero is 8 ms.
 	CatchUpBudget time.Duration
 	// SnapshotDir is a folder, for this client alone, in which it keeps its ticket
@@ -46,6 +49,20 @@ type Options struct {
 	// Model holds a file from "replay train", with which Rollback guesses others' inputs.
 	Model []byte
 }
+
+// A Lean says how much delay a client accepts to hide the jitter and loss of its link.
+// On an even link they all give the same.
+type Lean = clock.Lean
+
+// The values of Lean.
+const (
+	// Balanced waits for what is often late, and dead-reckons over the rest.
+	Balanced = clock.Balanced
+	// Quick answers sooner. More inputs come too late, and more pictures are dead-reckoned.
+	Quick = clock.Quick
+	// Smooth answers later, so that few inputs are late and the picture seldom stalls.
+	Smooth = clock.Smooth
+)
 
 // A Client is one seat or spectator in a match of a game with state S and input I.
 // It is for one goroutine. The states that it returns are read-only, and good
@@ -72,7 +89,7 @@ func Dial[S, I any](ctx context.Context, game instep.Game[S, I], ticket Ticket, 
 		return nil, err
 	}
 	c := session.Config{Ticket: match.Ticket(ticket), CatchUpBudget: o.CatchUpBudget, SnapshotDir: o.SnapshotDir, Transport: dial.Transport(o.Transport)}
-	c.Rules, c.Options = r, player.Options{InputDelay: o.InputDelay, SendRate: o.SendRate, InterpDelay: o.InterpDelay, ManualReady: o.ManualReady}
+	c.Rules, c.Options = r, player.Options{InputDelay: o.InputDelay, SendRate: o.SendRate, InterpDelay: o.InterpDelay, Lean: o.Lean, ManualReady: o.ManualReady}
 	if o.Model != nil {
 		model, err := guess.Decode(r, o.Model)
 		if err != nil {

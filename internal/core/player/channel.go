@@ -15,7 +15,14 @@ const (
 	minBackoff  = 100 * time.Millisecond
 	maxBackoff  = 400 * time.Millisecond
 	giveUpAfter = 5 * time.Minute
-	maxUnread   = 4 << 20 // bytes of the live stream; the server holds back the rest
+	// An input's copy goes repeatAfter or more later, if the next Update comes within
+	// maxRepeatWait, and otherwise at once. Ticks shorter than minRepeatedTick need no copy.
+	repeatAfter, maxRepeatWait, minRepeatedTick = 4 * time.Millisecond, 20 * time.Millisecond, 25 * time.Millisecond
+
+	// repeatLoss is the share of lost packets above which an input without a command gets a copy.
+	repeatLoss = 0.03
+
+	maxUnread = 4 << 20 // bytes of the live stream; the server holds back the rest
 )
 
 // An uplink is how the parts of a Player speak to the server.
@@ -40,6 +47,10 @@ type channel struct {
 	heard   time.Duration
 	flushed time.Duration
 	urgent  bool
+
+	repeating bool // the newest input is to go once more
+	repeatAt  time.Duration
+	measured  link.Quality // of the last connection that had a round trip
 
 	dialer  *link.Dialer  // nil unless it is trying to connect
 	dialed  time.Duration // when the attempt began
@@ -119,6 +130,9 @@ func (c *channel) receive(now time.Duration, packet []byte) (kind packetKind, a 
 		a, err = c.conn.Open(&c.scratch, now, link.Addr{}, packet)
 		if err == nil {
 			kind, c.heard, c.dialer = sealedPacket, now, nil
+			if c.conn.RTT > 0 {
+				c.measured = c.conn.Quality
+			}
 		}
 	}
 	if _, drop := errors.AsType[link.Drop](err); drop {
@@ -200,6 +214,25 @@ func (c *channel) flush(now time.Duration) {
 	c.flushed, c.urgent = now, false
 }
 
+// repeatSoon asks for a copy of the newest input. frame is the time to the next Update.
+func (c *channel) repeatSoon(now, frame time.Duration) {
+	c.repeating, c.repeatAt = true, now
+	if frame <= maxRepeatWait {
+		c.repeatAt += repeatAfter
+	}
+}
+
+// repeatIfDue sends that copy, unless a later packet has carried the input.
+func (c *channel) repeatIfDue(now time.Duration) {
+	if !c.repeating || now < c.repeatAt {
+		return
+	}
+	c.repeating = false
+	if c.flushed <= c.repeatAt {
+		c.conn.Repeat(&c.scratch, now, c.send)
+	}
+}
+
 // sayGoodbye tells the room that the player is gone. The client does not stay to
 // send that again, so on a link that loses packets it goes several times.
 func (c *channel) sayGoodbye(now time.Duration) {
@@ -217,5 +250,6 @@ func (c *channel) sayGoodbye(now time.Duration) {
 
 func (c *channel) addStats(s *Stats) {
 	s.Sent, s.Received, s.MaxPacket = c.sent, c.received, c.maxPacket
+	s.RTT, s.Jitter, s.Loss = c.measured.RTT, c.measured.Jitter, c.measured.MeasuredLoss
 	s.Dropped += c.dropped
 }

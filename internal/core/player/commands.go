@@ -12,7 +12,9 @@ import (
 
 const (
 	maxCommands = 4096
-	pressLife   = time.Second
+	// A press is given up when its last try, or the press itself, is this old. So it
+	// outlasts a spike or a gap of a cellular link, but not a long cut.
+	maxTryAge, maxPressAge = 2500 * time.Millisecond, 4 * time.Second
 )
 
 // A command is a press or an order: something that must land in exactly one tick.
@@ -21,7 +23,8 @@ type command struct {
 	value []byte
 	order bool
 	born  time.Duration
-	tick  instep.Tick // that carries it; 0 while it waits for one
+	tried time.Duration // when it was last put in an input; at first, born
+	tick  instep.Tick   // that carries it; 0 while it waits for one
 	done  bool
 }
 
@@ -44,7 +47,7 @@ func (q *commands) init(plan *schema.InputPlan) {
 	q.add = func(field int, value []byte) {
 		if q.queue.Len() <= maxCommands {
 			c := q.queue.Push()
-			*c = command{field: field, value: append(c.value[:0], value...), order: plan.IsQueue(field), born: q.now}
+			*c = command{field: field, value: append(c.value[:0], value...), order: plan.IsQueue(field), born: q.now, tried: q.now}
 		}
 	}
 }
@@ -63,9 +66,9 @@ func (q *commands) take(now time.Duration, sample unsafe.Pointer) bool {
 }
 
 // fill makes an input from what a sample holds down and, if it may, from the
-// waiting commands that fit. Presses born before stale are dropped, and so are
-// orders past their ttl.
-func (q *commands) fill(sent *sentInput, sample unsafe.Pointer, may bool, stale time.Duration) (record wire.Input, carries bool) {
+// waiting commands that fit. It drops the presses that are too old, and the orders
+// past their ttl.
+func (q *commands) fill(now time.Duration, sent *sentInput, sample unsafe.Pointer, may bool) (record wire.Input, carries bool) {
 	if sample == nil {
 		sample = q.zero
 	}
@@ -77,13 +80,13 @@ func (q *commands) fill(sent *sentInput, sample unsafe.Pointer, may bool, stale 
 	for i, full := 0, false; may && i < q.queue.Len(); i++ {
 		switch c := q.queue.At(i); {
 		case c.done || c.tick != 0 || c.order && full:
-		case !c.order && c.born < stale:
+		case !c.order && (now-c.tried > maxTryAge || now-c.born > maxPressAge):
 			c.done = true
 		case q.plan.TTL(c.field) > 0 && q.now-c.born > q.plan.TTL(c.field):
 			c.done = true
 			q.expired++
 		case q.plan.Put(q.draft, c.field, c.value):
-			c.tick, carries = sent.tick, true
+			c.tick, c.tried, carries = sent.tick, now, true
 			if c.order {
 				record.Orders, q.chain = true, sent.tick
 			}

@@ -37,8 +37,8 @@ func TestAPressLandsOnceAtAnyFrameRate(t *testing.T) {
 	})
 }
 
-func TestAMissedPressIsSentAgainUntilItIsASecondOld(t *testing.T) {
-	for cut, want := range map[time.Duration]uint32{400 * time.Millisecond: 1, 3 * time.Second: 0} {
+func TestAMissedPressIsSentAgainUnlessTheCutIsLong(t *testing.T) {
+	for cut, want := range map[time.Duration]uint32{400 * time.Millisecond: 1, 1500 * time.Millisecond: 1, 3 * time.Second: 0} {
 		tap := false
 		s := scenario.Scenario{Mode: new(instep.FrameSync), Players: 2, Duration: 10 * time.Second, Network: simnet.Conditions{RTT: 60 * time.Millisecond}}
 		w := world(t, ledgerGame, s, sim.Hooks{Input: func(seat instep.Seat, _ time.Duration, _ *player.Player) any {

@@ -18,9 +18,10 @@ const (
 
 // A sentInput is the seat's own input for one tick. It never changes once sent.
 type sentInput struct {
-	tick  instep.Tick
-	data  []byte
-	ahead time.Duration // of the match clock, when it was sampled
+	tick   instep.Tick
+	data   []byte
+	ahead  time.Duration // of the match clock, when it was sampled
+	offset time.Duration // the pacer's, then
 }
 
 // inputs turns the samples of each frame into one input a tick, and remembers them.
@@ -39,6 +40,7 @@ type inputs struct {
 type inputTime struct {
 	now          time.Duration
 	match, clock time.Duration // the server's clock and the input clock
+	offset       time.Duration // the pacer's
 	transit      time.Duration // how long an input may take to reach the server
 }
 
@@ -79,8 +81,8 @@ func (in *inputs) take(now time.Duration, sample unsafe.Pointer) bool {
 }
 
 // issue writes an input for each tick that the input clock has come to, and reports
-// whether any has a command.
-func (in *inputs) issue(out *link.Tape, sample unsafe.Pointer, t inputTime) (urgent bool) {
+// whether there was one, and whether any has a command.
+func (in *inputs) issue(out *link.Tape, sample unsafe.Pointer, t inputTime) (issued, commands bool) {
 	rate := in.match.rate
 	in.commands.now = t.now
 	last := in.match.within(rate.Floor(t.clock) + 1)
@@ -90,17 +92,17 @@ func (in *inputs) issue(out *link.Tape, sample unsafe.Pointer, t inputTime) (urg
 	// A command in a tick that is already settled would wait for ever, and hold up all later orders.
 	for in.next = max(in.next, in.settled+1, last-rate.Ceil(wire.MaxAhead)); in.next <= last; in.next++ {
 		sent := in.slot(in.next)
-		sent.tick, sent.ahead = in.next, rate.At(in.next)-t.match
+		sent.tick, sent.ahead, sent.offset = in.next, rate.At(in.next)-t.match, t.offset
 		// Of a burst, only the ticks that can be on time carry presses and orders.
 		timely := sent.tick == last || sent.ahead >= t.transit
-		record, carries := in.commands.fill(sent, sample, timely, t.now-max(pressLife, rate.At(2)))
+		record, carries := in.commands.fill(t.now, sent, sample, timely)
 		in.stream.Write(out, record)
-		urgent = urgent || carries
+		issued, commands = true, commands || carries
 		if in.onInput != nil {
 			in.onInput(sent.tick, sent.data)
 		}
 	}
-	return urgent
+	return issued, commands
 }
 
 // skipTo notes that the ticks up to one are final, and that settle will not hear of them.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/timeline"
+	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/matchlog"
@@ -16,6 +17,7 @@ import (
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/state/snapshot"
+	"github.com/instep/instep/internal/state/view"
 )
 
 const (
@@ -41,6 +43,7 @@ type logFollower struct {
 
 	observed []instep.Tick // by seat, the last tick given to the Guesser
 	guess    []byte
+	past     [2]view.Sample
 	frame    []rules.Entry
 }
 
@@ -242,7 +245,7 @@ func (f *logFollower) run(fr frame) instant {
 	}
 	f.line.Forget(min(f.match.rate.Floor(f.picture.oldest(fr.now).own), f.line.Final()), f.match.rate.Ceil(wire.History))
 	f.log.Forget(f.line.Final() - f.match.rate.Ceil(logKept))
-	shown := max(min(fr.want.own, f.match.rate.At(f.line.Head())), f.match.rate.At(f.line.First()))
+	shown := max(min(fr.want.own, f.match.rate.At(f.line.Head())+f.match.pacing.MaxReckon()), f.match.rate.At(f.line.First()))
 	return instant{own: shown, others: shown}
 }
 
@@ -262,7 +265,7 @@ func (f *logFollower) reconcile() {
 // advance steps towards a tick, and confirms what the log has made final. Ticks
 // that are simulated again, or that the frame's time calls for, are never put off.
 func (f *logFollower) advance(fr frame, target instep.Tick) {
-	owed := f.reach + f.match.rate.Ceil(min(fr.elapsed, longFrame)) + 1
+	owed := f.reach + f.match.rate.Ceil(min(fr.elapsed, clock.LongFrame)) + 1
 	for {
 		for f.checkEnd(fr.now); f.done == nil && f.line.Final() < min(f.log.Final(), f.line.Head()); f.checkEnd(fr.now) {
 			f.confirm(fr.now)
@@ -272,6 +275,9 @@ func (f *logFollower) advance(fr frame, target instep.Tick) {
 			return
 		}
 		f.reach = max(f.reach, head+1)
+		if f.picture.shown.own > f.match.rate.At(head) {
+			f.picture.corrected = true // the picture was dead-reckoned
+		}
 		f.events.predict(head+1, f.line.At(head+1).Events, f.match.rate.Ceil(eventDrift))
 	}
 }
@@ -310,8 +316,20 @@ func (f *logFollower) checkEnd(now time.Duration) {
 	}
 }
 
+// draw blends two ticks or, while the next is late, carries on from the newest two.
 func (f *logFollower) draw(dst *schema.State, at instant, _ bool) ([]owned.Crossing, bool) {
-	return nil, f.picture.blend(dst, f.line, at.own)
+	head := f.line.Head()
+	ahead, before := f.match.rate.Ticks(at.own)-float64(head), f.line.At(head-1)
+	if ahead <= 0 {
+		return nil, f.picture.blend(dst, f.line, at.own)
+	}
+	if before == nil || f.done != nil {
+		f.rules.State.Copy(dst, f.line.At(head).State)
+		return nil, true
+	}
+	f.past = [2]view.Sample{{State: before.State, Tick: int64(head - 1)}, {State: f.line.At(head).State, Tick: int64(head)}}
+	f.picture.blender().Reckon(dst, f.past[:], ahead)
+	return nil, true
 }
 
 func (f *logFollower) certain() instep.Tick { return f.line.Final() }

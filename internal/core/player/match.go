@@ -14,11 +14,16 @@ type matchInfo struct {
 	wire.Welcome            // the latest; Length is set again when the end becomes known
 	rate         clock.Rate // 0 before the first Welcome
 	referee      bool       // the ticket is a referee's
+	pacing       clock.Settings
 }
 
-func (m *matchInfo) set(w *wire.Welcome) {
+func (m *matchInfo) set(w *wire.Welcome, o Options) {
 	m.Welcome, m.rate = *w, clock.Rate(w.Setup.TickRate)
 	m.Setup.Options, m.Player.Data = slices.Clone(w.Setup.Options), slices.Clone(w.Player.Data)
+	m.pacing = clock.Settings{
+		Rate: m.rate, Mode: m.Mode, Spectating: m.spectating(), StateRate: m.StateRate, MaxPrediction: m.MaxPrediction,
+		Lean: o.Lean, InputDelay: instep.Tick(o.InputDelay), InterpDelay: o.InterpDelay, SendRate: o.SendRate,
+	}
 }
 
 // known reports whether a server has answered.
@@ -30,9 +35,7 @@ func (m *matchInfo) spectating() bool { return m.Seat == instep.NoSeat }
 func (m *matchInfo) audited() bool { return !m.spectating() || m.referee }
 
 // predicts reports whether the picture runs ahead of what the server has told.
-func (m *matchInfo) predicts() bool {
-	return !m.spectating() && (m.Mode == instep.Rollback || m.Mode == instep.StateSync)
-}
+func (m *matchInfo) predicts() bool { return m.pacing.Predicts() }
 
 // within returns tick, or the match's last if that is earlier.
 func (m *matchInfo) within(tick instep.Tick) instep.Tick {

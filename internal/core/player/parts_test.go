@@ -82,7 +82,7 @@ func newParts(t *testing.T, mode instep.Mode) (followerParts, *fakeServer) {
 		t.Fatal(err)
 	}
 	m, server := new(matchInfo), new(fakeServer)
-	m.set(&wire.Welcome{Mode: mode, Setup: instep.Setup{Seats: 2, TickRate: 10}, StateRate: 10, MaxPrediction: time.Second, Next: 1})
+	m.set(&wire.Welcome{Mode: mode, Setup: instep.Setup{Seats: 2, TickRate: 10}, StateRate: 10, MaxPrediction: time.Second, Next: 1}, Options{})
 	parts := followerParts{
 		rules: r, match: m, server: server, inputs: new(inputs), events: new(events),
 		audit: &audit{plan: r.State, match: m, server: server}, picture: &picture{plan: r.State, match: m},

@@ -5,11 +5,15 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/timeline"
+	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/state/owned"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/state/view"
 )
+
+// An instant is what a picture shows, in match time. The two differ only in StateSync.
+type instant struct{ own, others time.Duration }
 
 // A scene is the states that a picture is made of.
 type scene interface {
@@ -50,7 +54,7 @@ type picture struct {
 
 // oldest returns the earliest time that a picture may yet be made of.
 func (v *picture) oldest(now time.Duration) instant {
-	if v.fading && now-v.drawnAt <= longFrame {
+	if v.fading && now-v.drawnAt <= clock.LongFrame {
 		return v.drawn
 	}
 	return v.shown
@@ -91,7 +95,7 @@ func (v *picture) redraw(s scene) bool {
 // show moves the picture on.
 func (v *picture) show(s scene, f frame, at instant, paused bool) {
 	if v.fading {
-		v.fading = f.now-v.drawnAt <= longFrame && (!v.corrected || v.redraw(s))
+		v.fading = f.now-v.drawnAt <= clock.LongFrame && (!v.corrected || v.redraw(s))
 	}
 	if f.elapsed > 0 {
 		rate := v.match.rate

@@ -24,6 +24,8 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/protocol/clock"
+	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
 	"github.com/instep/instep/internal/state/rules"
@@ -70,6 +72,7 @@ type Options struct {
 	InputDelay  int           // ticks between sampling an input and showing it
 	SendRate    int           // packets of inputs a second; 0 is one a tick
 	InterpDelay time.Duration // StateSync: how far others are drawn behind the newest state; 0 adapts
+	Lean        clock.Lean
 	ManualReady bool
 	NoFade      bool // show corrections at once
 }
@@ -107,7 +110,7 @@ type Player struct {
 
 	match    matchInfo
 	channel  channel
-	pacer    pacer
+	pacer    clock.Pacer
 	inputs   inputs
 	follower follower // nil before the first state
 	picture  picture
@@ -137,7 +140,7 @@ func New(now time.Duration, c Config) *Player {
 	p := &Player{Config: c, now: now, ready: !c.ManualReady}
 	p.match.Seat, p.match.referee = instep.NoSeat, c.Referee
 	p.channel.init(now, c.Key, c.Sealed, c.Rand, c.Send)
-	p.pacer = pacer{match: &p.match, options: c.Options, updated: now}
+	p.pacer = clock.NewPacer(now)
 	p.inputs.init(c.Rules.Input, &p.match, c.OnInput)
 	p.picture = picture{plan: c.Rules.State, match: &p.match, noFade: c.NoFade}
 	p.audit = audit{plan: c.Rules.State, match: &p.match, server: &p.channel}
@@ -153,7 +156,7 @@ func (p *Player) Update(now time.Duration, input unsafe.Pointer) error {
 	if p.err != nil {
 		return p.err
 	}
-	p.now = max(now, p.pacer.updated)
+	p.now = max(now, p.pacer.Updated())
 	taken := p.match.known() && p.match.spectating() || input == nil || p.inputs.take(p.now, input)
 	p.fail(p.play(input))
 	if p.err == nil {
@@ -169,7 +172,7 @@ func (p *Player) Update(now time.Duration, input unsafe.Pointer) error {
 // play does all the work of an Update that can reach the game's code.
 func (p *Player) play(input unsafe.Pointer) (err error) {
 	defer rules.Catch(&err)
-	elapsed := p.pacer.tick(p.now)
+	elapsed := p.pacer.BeginFrame(p.now)
 	if p.follower == nil {
 		return nil
 	}
@@ -178,14 +181,15 @@ func (p *Player) play(input unsafe.Pointer) (err error) {
 			return err
 		}
 	}
-	want := p.pacer.steer(p.now, progress{
-		edge: p.follower.edge(), timed: p.timed(), decided: p.outcome != nil,
-		quiet: p.started && p.channel.conn.Quiet(p.now), shown: p.picture.shown,
+	own, others := p.pacer.Steer(p.now, clock.Progress{
+		Edge: p.follower.edge(), Last: p.match.Length, Started: p.started, Decided: p.outcome != nil,
+		Paused: p.pause.current.On, Quiet: p.started && p.channel.conn.Quiet(p.now),
 	})
+	want := instant{own: max(own, p.picture.shown.own), others: max(others, p.picture.shown.others)}
 	p.issue(input)
-	p.events.old = p.match.rate.Floor(p.pacer.playout.At - eventLife)
+	p.events.old = p.match.rate.Floor(others - eventLife)
 	if p.timed() && p.outcome == nil { // while a long log comes in, the playout is behind too
-		p.events.old = max(p.events.old, p.match.rate.Floor(p.pacer.matchTime(p.now)-p.pacer.buffer-time.Second))
+		p.events.old = max(p.events.old, p.match.rate.Floor(p.pacer.Match(p.now)-p.pacer.Buffer()-time.Second))
 	}
 	frame := frame{now: p.now, elapsed: elapsed, want: want, live: p.started}
 	p.picture.show(p.follower, frame, p.follower.run(frame), p.pause.current.On)
@@ -195,13 +199,26 @@ func (p *Player) play(input unsafe.Pointer) (err error) {
 
 // issue sends the inputs that are due.
 func (p *Player) issue(input unsafe.Pointer) {
-	if !p.timed() || !p.pacer.placed || !p.ready || p.outcome != nil {
+	at, placed := p.pacer.Input()
+	if !p.timed() || !placed || !p.ready || p.outcome != nil {
 		return
 	}
 	// A newcomer first catches up, so that it does not join blind.
 	p.caughtUp = p.caughtUp || p.match.rate.At(p.behind()) <= time.Second
-	if p.caughtUp && p.inputs.issue(p.channel.conn.Live.Out.Tape(), input, p.pacer.inputTime(p.now)) {
+	if !p.caughtUp {
+		return
+	}
+	t := inputTime{now: p.now, match: p.pacer.Match(p.now), clock: at, offset: p.pacer.Offset(), transit: p.pacer.Transit()}
+	issued, commands := p.inputs.issue(p.channel.conn.Live.Out.Tape(), input, t)
+	if commands {
 		p.channel.hurry()
+	}
+	// A copy a few milliseconds later costs less than leading by a lost packet would. On a
+	// lossy link it pays for a command, and for any input that the picture waits for.
+	loss := p.channel.conn.Loss
+	awaited := issued && !p.match.predicts() && p.SendRate == 0
+	if p.match.rate.At(1) >= minRepeatedTick && (commands && loss > link.Lossy || awaited && loss > repeatLoss) {
+		p.channel.repeatSoon(p.now, p.pacer.Frame())
 	}
 }
 
@@ -217,11 +234,12 @@ func (p *Player) sendDue() {
 	}
 	var batch time.Duration
 	if p.SendRate > 0 {
-		batch = time.Second/time.Duration(p.SendRate) - p.pacer.frame/2
+		batch = time.Second/time.Duration(p.SendRate) - p.pacer.Frame()/2
 	}
 	if p.channel.due(p.now, batch) {
 		p.flush()
 	}
+	p.channel.repeatIfDue(p.now)
 }
 
 func (p *Player) flush() {
@@ -243,7 +261,7 @@ func (p *Player) fail(err error) {
 }
 
 // timed reports whether the match has started and its time is known.
-func (p *Player) timed() bool { return p.started && p.pacer.sync.Known() }
+func (p *Player) timed() bool { return p.started && p.pacer.Timed() }
 
 // Redial starts a new handshake at the next Update. The driver calls it when it
 // has changed the transport or the address.
@@ -279,7 +297,7 @@ func (p *Player) View() *schema.State {
 	if p.follower == nil {
 		return nil
 	}
-	p.fail(p.picture.paint(p.follower, p.pacer.updated))
+	p.fail(p.picture.paint(p.follower, p.pacer.Updated()))
 	return p.picture.faded
 }
 

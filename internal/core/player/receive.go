@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
@@ -30,10 +31,11 @@ func (p *Player) receive(packet []byte) (err error) {
 	if kind != sealedPacket {
 		return err
 	}
-	if p.started && silence > outage {
+	conn := p.channel.conn
+	p.pacer.Link = clock.Link{RTT: conn.RTT, Jitter: conn.Jitter, Loss: conn.MeasuredLoss}
+	if p.started && silence > clock.Outage {
 		p.recovered(p.follower.source())
 	}
-	conn := p.channel.conn
 	if err := p.readControl(conn); err != nil || p.channel.conn != conn {
 		return err
 	}
@@ -42,7 +44,7 @@ func (p *Player) receive(packet []byte) (err error) {
 		if err := p.follower.read(&conn.Live.In); err != nil {
 			return err
 		}
-		p.pacer.arrived(p.now, p.follower.edge())
+		p.pacer.Arrived(p.now, p.follower.edge())
 	}
 	if conn.AckDue() {
 		p.flush()
@@ -78,14 +80,21 @@ func (p *Player) readDatagrams(a link.Arrival) {
 		}
 		switch m := m.(type) {
 		case *wire.Timing:
-			p.pacer.observe(p.now, a.RTT, m, p.inputs.at(m.Input))
-			p.audit.checked = max(p.audit.checked, m.Checked)
+			p.takeTiming(m, a.RTT)
 		case *wire.Fragment:
 			if p.started {
 				p.follower.take(p.now, m)
 			}
 		}
 	}
+}
+
+func (p *Player) takeTiming(m *wire.Timing, rtt time.Duration) {
+	p.pacer.Observe(p.now, rtt, m.Reading, m.Slowest)
+	if sent := p.inputs.at(m.Input); sent != nil {
+		p.pacer.InputArrived(p.now, m.Input, sent.ahead-m.Early, sent.offset)
+	}
+	p.audit.checked = max(p.audit.checked, m.Checked)
 }
 
 func unreadable(err error) error {
@@ -135,7 +144,6 @@ func (p *Player) hangUp() {
 // resume opens a new connection by saying what state the player could go on from.
 func (p *Player) resume() {
 	p.welcomed, p.started = false, false
-	p.pacer.restart(&p.channel.conn.Quality)
 	m := wire.Resume{Epoch: p.epoch, Heard: p.chat.heard, Platform: p.Platform, Features: wire.Supported}
 	if p.follower != nil {
 		m.Tick, m.Has = p.follower.held()
@@ -158,8 +166,9 @@ func (p *Player) takeWelcome(m *wire.Welcome) {
 	if m.Epoch != p.match.Epoch {
 		p.chat.heard = 0
 	}
-	p.welcomed, p.pacer.placed = true, false
-	p.match.set(m)
+	p.welcomed = true
+	p.match.set(m, p.Options)
+	p.pacer.Restart(p.match.pacing)
 	p.pause.restart()
 	p.waitingFor = match.SeatSet{}
 	p.inputs.restart()
@@ -189,7 +198,7 @@ func (p *Player) start(m *wire.Start) error {
 	}
 	if replaced && p.epoch != p.match.Epoch {
 		// The server has restarted, and may have lost ticks that it had made final.
-		p.pacer.rewind(m.Tick)
+		p.pacer.Rewind(m.Tick)
 		p.events.reopen(m.Tick)
 		p.picture.shown = instant{}
 	}
@@ -222,5 +231,5 @@ func (p *Player) repair(m *wire.Repair) error {
 // recovered notes that the player has a state to go on from, at first or after an outage.
 func (p *Player) recovered(from match.Source) {
 	p.recoveredFrom = from
-	p.pacer.ignoreBacklog(p.now, p.inputs.next)
+	p.pacer.IgnoreBacklog(p.now, p.inputs.next)
 }

@@ -67,7 +67,7 @@ type Stats struct {
 func (p *Player) Stats() Stats {
 	s := Stats{InputsMissed: p.inputs.missed, OrdersExpired: p.inputs.commands.expired, Reconnects: p.reconnects, RecoveredFrom: p.recoveredFrom}
 	p.channel.addStats(&s)
-	p.pacer.addStats(&s)
+	s.Lead, s.Buffer = p.pacer.Lead(), p.pacer.Buffer()
 	p.picture.addStats(&s)
 	p.audit.addStats(&s)
 	if p.follower != nil {
@@ -122,5 +122,5 @@ func (p *Player) behind() instep.Tick {
 	if m.predicts() && m.Mode == instep.Rollback {
 		tick += instep.Tick(p.InputDelay)
 	}
-	return max(0, m.within(m.rate.Floor(p.pacer.matchTime(p.now)-p.pacer.lateness()))-tick)
+	return max(0, m.within(m.rate.Floor(p.pacer.Match(p.now)-p.pacer.Lateness()))-tick)
 }

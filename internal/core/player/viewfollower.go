@@ -209,7 +209,7 @@ func (f *viewFollower) takeSummary(summary *wire.Summary) {
 
 func (f *viewFollower) run(fr frame) instant {
 	rate, edge := f.match.rate, f.match.rate.At(f.edge())
-	others := min(max(fr.want.others, rate.At(instep.Tick(f.views.At(0).Tick))), edge+maxReckon)
+	others := min(max(fr.want.others, rate.At(instep.Tick(f.views.At(0).Tick))), edge+f.match.pacing.MaxReckon())
 	if f.last {
 		others = min(others, edge)
 	}

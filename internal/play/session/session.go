@@ -18,6 +18,7 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/play/dial"
+	pacing "github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 )
@@ -95,6 +96,8 @@ func (c *Config) check() ([]dial.Transport, error) {
 		return nil, fmt.Errorf("%w: the ticket is for %s %q, and this is %s %q", ErrVersion, t.Game, t.Version, r.Name, r.Version)
 	case t.Layout != 0 && t.Layout != r.Layout:
 		return nil, fmt.Errorf("%w: the state or input of %s %q has another layout", ErrVersion, r.Name, r.Version)
+	case c.Lean > pacing.Smooth:
+		return nil, fmt.Errorf("there is no %v: use Balanced, Quick or Smooth", c.Lean)
 	case min(c.InputDelay, c.SendRate) < 0 || min(c.InterpDelay, c.CatchUpBudget) < 0:
 		return nil, errors.New("InputDelay, SendRate, InterpDelay and CatchUpBudget cannot be negative: use 0 for the default")
 	}

@@ -36,7 +36,7 @@ func TestDriftingClockIsSteeredGentlyForAnHour(t *testing.T) {
 			s.Observe(local(now), up+down, Reading{Steady: now - down + time.Minute, Match: now - down, Running: true})
 		}
 		before := at
-		at = Steer(at, local(now)-local(now-frame), s.Match(local(now), 100*ms), 500*ms)
+		at = quickly.steer(at, local(now)-local(now-frame), s.Match(local(now), 100*ms))
 		if now > 10*time.Second && ((at-now).Abs() > 10*ms || (at-before-frame).Abs() > frame/20) {
 			t.Fatalf("at %v the clock is off by %v, after a step of %v", now, at-now, at-before)
 		}
@@ -62,52 +62,83 @@ func TestMatchTimeRunsOnOnlySoFar(t *testing.T) {
 	}
 }
 
-func TestPeakForgetsASpikeButNotAHabit(t *testing.T) {
-	for every, want := range map[int]time.Duration{100: 10 * ms, 6: 90 * ms} {
-		var p Peak
-		if p.Get(time.Hour) != time.Hour {
-			t.Error("no guess before a sample")
-		}
-		for second := range 17 {
-			p.Add(time.Duration(second)*time.Second, 10*ms)
-			if second%every == 0 {
-				p.Add(time.Duration(second)*time.Second, 90*ms)
+// feed gives a delay 30 samples a second for a time, and returns the time after that.
+func feed(d *delay, from, length time.Duration, sample func(now time.Duration) time.Duration) time.Duration {
+	for now := from; now < from+length; now += time.Second / 30 {
+		d.add(now, sample(now))
+	}
+	return from + length
+}
+
+func TestADelayCoversWhatIsWorthItsPrice(t *testing.T) {
+	for _, c := range []struct {
+		every, by, want time.Duration // a sample is slower by some time, once in every
+		price           price
+	}{
+		{time.Second, 30 * ms, 50 * ms, price{late: 3 * ms}},
+		{5 * time.Second, 30 * ms, 20 * ms, price{late: 3 * ms}},
+		{5 * time.Second, 30 * ms, 50 * ms, price{late: 12 * ms}},
+		{10 * time.Second, 200 * ms, 20 * ms, price{late: 12 * ms, stall: 20 * ms, grace: 100 * ms}},
+		{time.Second, 200 * ms, 120 * ms, price{late: ms, stall: 20 * ms, grace: 100 * ms}},
+	} {
+		d := delay{price: c.price}
+		feed(&d, 0, time.Minute, func(now time.Duration) time.Duration {
+			if now%c.every < time.Second/30 {
+				return 20*ms + c.by
 			}
-		}
-		if got := p.Get(time.Hour); got != want {
-			t.Errorf("a spike every %d s: %v, want %v", every, got, want)
+			return 20 * ms
+		})
+		if got := d.get(time.Hour); (got - c.want).Abs() > ms {
+			t.Errorf("%+v: got %v", c, got)
 		}
 	}
 }
 
-func TestSteerNeverGoesBackOrOvershoots(t *testing.T) {
+func TestADelayFollowsANewLevelWithinASecondAndThenForgetsIt(t *testing.T) {
+	d := delay{price: price{late: 100 * ms}}
+	if d.get(time.Hour) != time.Hour {
+		t.Error("no guess before a sample")
+	}
+	var now time.Duration
+	for _, level := range []time.Duration{40 * ms, 750 * ms, 40 * ms, 100 * ms, 40 * ms} {
+		for _, length := range []time.Duration{1100 * ms, 2 * time.Second} {
+			now = feed(&d, now, length, func(time.Duration) time.Duration { return level })
+			if got := d.get(0); got < level || length > 1100*ms && got > level+10*ms {
+				t.Errorf("at %v the link takes %v, and the estimate is %v", now, level, got)
+			}
+		}
+	}
+}
+
+func TestSteeringNeverGoesBackOrOvershoots(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
+		s := rapid.SampledFrom([]steering{gently, quickly}).Draw(t, "steering")
 		elapsed := time.Duration(rapid.IntRange(0, 2000).Draw(t, "elapsed")) * ms
 		off := time.Duration(rapid.IntRange(-5000, 5000).Draw(t, "off")) * ms
-		got := Steer(0, elapsed, elapsed+off, time.Second)
-		if got < elapsed/2 || got < elapsed+min(off, 0) || got > elapsed+max(off, 0) || off <= time.Second && got > elapsed*6/5 {
+		got := s.steer(0, elapsed, elapsed+off)
+		if got < elapsed/2 || got < elapsed+min(off, 0) || got > elapsed+max(off, 0) || off <= s.leap && got > 2*elapsed {
 			t.Fatalf("moved by %v", got)
 		}
 	})
 }
 
-func TestPlayoutSlowsStopsAndDrains(t *testing.T) {
-	const frame, delay = 10 * ms, 100 * ms
-	var p Playout
-	slowed := false
-	for now := time.Second; now < 10*time.Second; now += frame {
+func TestThePlayoutReckonsStopsAndCatchesUp(t *testing.T) {
+	const frame, buffer = 10 * ms, 30 * ms
+	var p playout
+	var furthest time.Duration
+	for now := time.Second; now < 3*time.Second; now += frame {
 		edge := now
 		if now > 2*time.Second && now < 2300*ms {
 			edge = 2 * time.Second
 		}
-		before := p.At
-		p.Advance(frame, now-delay, edge, 30*ms)
-		if p.At < before || p.At > edge || before > 0 && p.At-before > frame*6/5 {
-			t.Fatalf("at %v it went from %v to %v, with data up to %v", now, before, p.At, edge)
+		before := p.at
+		p.advance(frame, now-buffer, edge, logReckon)
+		if p.at < before || before > 0 && p.at-before > 2*frame {
+			t.Fatalf("at %v it went from %v to %v", now, before, p.at)
 		}
-		slowed = slowed || p.At < edge && p.At-before <= frame*2/3
+		furthest = max(furthest, p.at-edge)
 	}
-	if behind := 10*time.Second - frame - p.At; !slowed || (behind-delay).Abs() > ms {
-		t.Errorf("slowed: %v; it ends %v behind", slowed, behind)
+	if behind := 3*time.Second - frame - p.at; furthest != logReckon || behind > buffer+10*ms {
+		t.Errorf("it ran %v past its data, and ends %v behind", furthest, behind)
 	}
 }

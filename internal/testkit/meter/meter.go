@@ -190,9 +190,10 @@ func (m *Meter) After(now time.Duration, p *player.Player) {
 	}
 
 	own, others := p.Shown()
+	_, head := p.Predicted() // a dead-reckoned picture does not show the input yet
 	for m.changes.Len() > 0 {
 		c := m.changes.At(0)
-		if c.tick == 0 || own <= float64(c.tick-1) {
+		if c.tick == 0 || own <= float64(c.tick-1) || head < c.tick {
 			break
 		}
 		m.waited, m.shown = m.waited+now-c.at, m.shown+1
@@ -298,7 +299,7 @@ func (m *Meter) Report(final instep.Tick) report.Seat {
 		final = min(final, m.lastTick)
 	}
 	// A press from the last moments had no time to be missed and sent again.
-	recent := final - m.rate.Ceil(pressLife/2+2*m.stats.RTT)
+	recent := final - m.rate.Ceil(time.Second+2*m.stats.RTT)
 	lost, doubled := m.presses.count(recent)
 	due := final - m.rate.Ceil(orderWait+4*m.stats.RTT)
 	if m.stage != player.Over { // it died, or never heard of the end

@@ -10,9 +10,9 @@ import (
 	"github.com/instep/instep/internal/state/schema"
 )
 
-// pressLife is the oldest that a press can be when an input carries it. It is twice
+// pressLife is the oldest that a press can be when an input carries it. It is a little more than
 // the player's own limit, to leave a margin.
-const pressLife = 2 * time.Second
+const pressLife = 5 * time.Second
 
 // presses pairs each press that landed with one that was made. What is left over
 // was lost on the one side, and doubled on the other. It passes orders on to orders.
@@ -84,8 +84,12 @@ func (p *presses) land(tick instep.Tick, input []byte) {
 			return
 		}
 		k := press{field, string(value)}
-		i := slices.IndexFunc(p.made[k], func(m origin) bool { return known && m.at <= issue.at && issue.at-m.at <= pressLife })
-		if i < 0 {
+		// The newest that fits, so that a press that was lost is left over at its own time.
+		i := len(p.made[k]) - 1
+		for i >= 0 && p.made[k][i].at > issue.at {
+			i--
+		}
+		if i < 0 || !known || issue.at-p.made[k][i].at > pressLife {
 			p.doubled++
 			return
 		}

@@ -54,6 +54,7 @@ func (s *Scenario) bind() *pflag.FlagSet {
 	f.IntVar(&s.InputDelay, "input-delay", s.InputDelay, "each client's input delay, in `ticks`")
 	f.IntVar(&s.SendRate, "send-rate", s.SendRate, "input packets a second from each client (default: one a tick)")
 	f.DurationVar(&s.InterpDelay, "interp-delay", s.InterpDelay, "statesync: how far behind others are drawn (default: adaptive)")
+	f.TextVar(&s.Lean, "lean", s.Lean, "`which` each client prefers: quick, balanced or smooth")
 
 	m := s.Settings
 	f.DurationVar(&m.LateWindow, "late-window", m.LateWindow, "how long a late input still counts")

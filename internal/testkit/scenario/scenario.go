@@ -51,6 +51,7 @@ type Scenario struct {
 	InputDelay  int // in ticks
 	SendRate    int // packets a second
 	InterpDelay time.Duration
+	Lean        clock.Lean
 
 	Network simnet.Conditions // every link's
 	Faults  []Fault
@@ -147,6 +148,7 @@ func For(s Scenario, game *rules.Rules) (Scenario, error) {
 		within("fps", s.FPS, 1, maxFPS),
 		within("input_delay", s.InputDelay, 0, game.TickRate),
 		within("send_rate", s.SendRate, 0, maxFPS),
+		within("lean", int(s.Lean), 0, int(clock.Smooth)),
 		within("interp_delay", s.InterpDelay, 0, 2*time.Second),
 		checkNetwork(s.Network),
 	}

@@ -127,7 +127,7 @@ func (c *client) start() {
 	w, s := c.world, &c.world.scenario
 	config := player.Config{
 		Rules: w.rules, Key: c.key, Sealed: c.sealed, Rand: w.entropy(), Send: c.send, Platform: "sim",
-		Options: player.Options{InputDelay: s.InputDelay, SendRate: s.SendRate, InterpDelay: s.InterpDelay},
+		Options: player.Options{InputDelay: s.InputDelay, SendRate: s.SendRate, InterpDelay: s.InterpDelay, Lean: s.Lean},
 		Go:      func(work func() func()) { c.work.Push(w.now+workTime, work) },
 		Spare:   func() bool { c.spare--; return c.spare >= 0 },
 	}
