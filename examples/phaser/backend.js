@@ -17,7 +17,7 @@ if (!secret) throw new Error("Set INSTEP_SECRET to the game server's secret.");
 
 const seats = 4;
 const openFor = 120_000; // ms, after which newcomers get a new match
-const types = new Map([[".html", "text/html"], [".js", "text/javascript"], [".wasm", "application/wasm"]]);
+const types = new Map([[".html", "text/html"], [".css", "text/css"], [".js", "text/javascript"], [".svg", "image/svg+xml"], [".wasm", "application/wasm"]]);
 
 /** Signs a JWT that is good for an hour. @param {object} claims */
 function sign(claims) {

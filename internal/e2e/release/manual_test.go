@@ -28,6 +28,7 @@ var checks = map[string]func(t *testing.T, sh *shell, code string) error{
 	"ini":    checkUnit,
 	"go":     checkGo,
 	"csharp": func(_ *testing.T, _ *shell, code string) error { return excerpt(code, ".cs") },
+	"js":     func(_ *testing.T, _ *shell, code string) error { return excerpt(code, ".js") },
 	"diff":   checkDiff,
 	"toml":   checkTOML,
 	"json":   checkJSON,
@@ -137,13 +138,13 @@ func bare(code string) string {
 	return " " + strings.Join(strings.Fields(comment.ReplaceAllString(code, "")), " ") + " "
 }
 
-// sources holds all the Go and C# that tests compile, bare, by extension.
+// sources holds all the Go, C# and JavaScript that tests compile, bare, by extension.
 var sources = sync.OnceValue(func() map[string][]string {
 	all := map[string][]string{}
 	must(0, fs.WalkDir(os.DirFS(checkout), ".", func(name string, d fs.DirEntry, err error) error {
 		if err == nil && slices.Contains([]string{".git", "testdata", "node_modules"}, d.Name()) && d.IsDir() {
 			return fs.SkipDir
-		} else if ext := filepath.Ext(name); ext == ".go" || ext == ".cs" {
+		} else if ext := filepath.Ext(name); ext == ".go" || ext == ".cs" || ext == ".js" {
 			all[ext] = append(all[ext], bare(read(name)))
 		}
 		return err

@@ -92,7 +92,7 @@ func (sh *shell) exec(ctx context.Context, args []string) error {
 	case args[0] == "openssl":
 		_, err := io.WriteString(interp.HandlerCtx(ctx).Stdout, secret)
 		return err
-	case slices.Contains([]string{"cp", "git", "nats-server", "sleep", "which"}, args[0]):
+	case slices.Contains([]string{"cp", "git", "nats-server", "npm", "sleep", "which"}, args[0]):
 		return nil
 	case strings.Contains(args[0], "/"): // a script of ours
 		_, err := os.Stat(filepath.Join(checkout, args[0]))

@@ -18,7 +18,7 @@ import (
 type Request struct {
 	URL                  string
 	Match, Player, Token string
-	Spectate             bool
+	Spectate, Referee    bool
 	Delay                time.Duration
 	Mode                 *instep.Mode // nil is the game's
 	Options              []byte
@@ -42,7 +42,7 @@ func (g *Game) Join(req Request, o Options) (*Client, error) {
 		return nil, err
 	}
 	ask := session.Request{
-		Join:  match.Join{Match: req.Match, Player: req.Player, Spectate: req.Spectate, DelayMS: req.Delay.Milliseconds(), Mode: req.Mode, Options: req.Options},
+		Join:  match.Join{Match: req.Match, Player: req.Player, Spectate: req.Spectate, Referee: req.Referee, DelayMS: req.Delay.Milliseconds(), Mode: req.Mode, Options: req.Options},
 		Token: req.Token, SnapshotDir: o.SnapshotDir,
 	}
 	ctx, cancel := context.WithCancel(context.Background())

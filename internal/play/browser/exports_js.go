@@ -160,7 +160,8 @@ func (g game) describe() (string, error) {
 func requestOf(v js.Value) (bridge.Request, error) {
 	req := bridge.Request{
 		URL: v.Get("url").String(), Match: v.Get("match").String(), Player: v.Get("player").String(), Token: v.Get("token").String(),
-		Spectate: v.Get("spectate").Bool(), Delay: milliseconds(v.Get("delay")), Options: bytesOf(v.Get("options")), Mode: new(instep.Mode),
+		Spectate: v.Get("spectate").Bool(), Referee: v.Get("referee").Bool(),
+		Delay: milliseconds(v.Get("delay")), Options: bytesOf(v.Get("options")), Mode: new(instep.Mode),
 	}
 	return req, req.Mode.UnmarshalText([]byte(v.Get("mode").String()))
 }

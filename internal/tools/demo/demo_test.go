@@ -2,6 +2,8 @@ package demo
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -49,10 +51,25 @@ func TestLobbyKeepsAMatchForEachMode(t *testing.T) {
 			return res.Status[:4] + string(body)
 		}
 		first := ask("lockstep", url)
+		for _, id := range []string{first[4:], ask("rollback&id=mine", url)[4:]} {
+			var match struct {
+				Settings struct {
+					SeatKept int `json:"seat_kept_ms"`
+				}
+			}
+			res, err := http.Get(url + "/v1/matches/" + id)
+			if err == nil {
+				err = errors.Join(json.NewDecoder(res.Body).Decode(&match), res.Body.Close())
+			}
+			if err != nil || match.Settings.SeatKept != 30_000 {
+				t.Errorf("%s keeps a closed tab's seat for %d ms: %v", id, match.Settings.SeatKept, err)
+			}
+		}
 		for _, c := range []struct{ got, want string }{
 			{first, "200 lockstep-"},
 			{ask("LockStep", url), first},
 			{ask("statesync", url), "200 statesync-"},
+			{ask("lockstep&id=mine", url), "200 mine"},
 			{ask("chess", url), `400 unknown mode "chess"`},
 			{ask("framesync", "https://elsewhere.example"), "403 "},
 		} {

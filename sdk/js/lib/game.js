@@ -10,7 +10,7 @@ import { toBytes } from "./write.js";
 /** @import * as api from "./types" */
 
 const none = new Uint8Array();
-const requestDefaults = { match: "", player: "", token: "", spectate: false, delay: 0, mode: "", options: /** @type {string | Uint8Array} */ (none) };
+const requestDefaults = { match: "", player: "", token: "", spectate: false, referee: false, delay: 0, mode: "", options: /** @type {string | Uint8Array} */ (none) };
 const optionDefaults = { inputDelay: 0, sendRate: 0, interpDelay: 0, catchUpBudget: 0, manualReady: false, transport: "", model: none, keepAlive: true };
 
 /** @type {typeof api.loadGame} */
@@ -43,7 +43,7 @@ export class Game {
     const all = withDefaults(settings, { ...requestDefaults, ...optionDefaults, rejoin: true });
     const url = new URL(server, globalThis.location?.href).href.replace(/\/$/, "");
     // A tab keeps one ticket for each match that it asks for, so that it can go from one to another and back.
-    const storage = all.rejoin && !all.spectate ? `instep ${JSON.stringify([url, this.name, all.match || all.mode])}` : "";
+    const storage = all.rejoin && !all.spectate && !all.referee ? `instep ${JSON.stringify([url, this.name, all.match || all.mode])}` : "";
     const go = this.#go.open("join", { ...all, url, mode: all.mode || this.mode, options: toBytes(all.options) }, { ...all, storage });
     try {
       await go.call("waitForTicket");

@@ -44,6 +44,8 @@ export interface Request {
   spectate?: boolean;
   /** How far behind the match a spectator watches. */
   delay?: number;
+  /** Follows a relayed match as its referee, which a token with that role implies. The client has no seat. */
+  referee?: boolean;
   /** It counts if this request makes the match. */
   mode?: Mode;
   /** For the game's Init, if this request makes the match. */

@@ -56,7 +56,7 @@ test("the package", async (t) => {
         await tab.until(`document.body.innerText.includes("You are guest-") && ${ship}.Health > 0`);
         const [seat, heading] = await tab.evaluate(`[client.seat, ${ship}.Heading]`);
         await tab.keyboard.down("ArrowLeft");
-        await tab.keyboard.down("Space");
+        await tab.keyboard.down(" ");
         await tab.until(`${ship}.Heading !== ${heading} && client.view().Shots.size > 0`);
         await tab.until(`document.querySelector("canvas").getContext("2d").getImageData(510, 330, 1, 1).data.join() === "42,47,102,255"`); // the middle obstacle
         await snap(tab, `phaser-${name}`);
@@ -68,7 +68,7 @@ test("the package", async (t) => {
       await t.test(`plays the page of build web in ${name}, only from a listed origin`, async () => {
         const tab = await newTab(`${origin}/plain/index.html`);
         await tab.until(`page.screen.scene.state.Names[page.client.seat] === "ada" && document.getElementById("notice").hidden`);
-        assert.equal(await tab.$("aside"), null);
+        assert.deepEqual(await tab.evaluate(`[canvas.clientWidth, document.querySelector("aside")]`), [800, null]);
         await snap(tab, `site-${name}`);
         await tab.goto(`https://${hosts.stranger}:${port}/plain/index.html`);
         await tab.until(`document.getElementById("notice").innerText.includes("--origins")`);

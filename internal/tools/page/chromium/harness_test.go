@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -59,6 +60,8 @@ func must(t *testing.T, err error) {
 // A program is a running command that serves the page.
 type program struct {
 	url    string
+	stderr bytes.Buffer // whole after wait
+	stop   func()
 	stdout bytes.Buffer // whole after wait
 	wait   func() error
 	stop   func() error
@@ -69,8 +72,10 @@ func start(t *testing.T, name string, args ...string) *program {
 	t.Helper()
 	p := new(program)
 	lines, w := io.Pipe()
-	cmd := exec.CommandContext(t.Context(), name, append(args, "--listen", "127.0.0.1:0")...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), io.MultiWriter(&p.stdout, w), w
+	ctx, stop := context.WithCancel(t.Context())
+	p.stop = stop
+	cmd := exec.CommandContext(ctx, name, append(args, "--listen", "127.0.0.1:0")...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), io.MultiWriter(&p.stdout, w), io.MultiWriter(&p.stderr, w)
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 10*time.Second
 	must(t, cmd.Start())
 	p.stop = cmd.Cancel
@@ -111,20 +116,22 @@ func newBrowser(t *testing.T) context.Context {
 // A tab fails its test if the page logs an error.
 type tab struct {
 	*testing.T
-	ctx context.Context
+	ctx          context.Context
+	expectErrors *atomic.Bool
+	close        func()
 }
 
 // newTab opens a blank tab. It is small, since the canvas is drawn without a GPU.
 func newTab(t *testing.T, browser context.Context, options ...chromedp.ContextOption) tab {
 	t.Helper()
 	ctx, stop := chromedp.NewContext(browser, options...)
-	b := tab{t, ctx}
+	b := tab{t, ctx, new(atomic.Bool), stop}
 	b.do(chromedp.EmulateViewport(900, 700))
 	var listener sync.WaitGroup
 	messages := chromedp.Console(ctx)
 	listener.Go(func() {
 		for m, err := range messages {
-			if err != nil || t.Context().Err() != nil { // the server stops with the test
+			if err != nil || t.Context().Err() != nil || b.expectErrors.Load() { // the server stops with the test
 				return
 			} else if m.Type == "error" || m.IsException() {
 				t.Errorf("the console says: %s", m)
@@ -202,6 +209,29 @@ func (b tab) hold(code string, do func()) {
 	call(b, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Code: code})
 	do()
 	call(b, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyUp, Code: code})
+}
+
+// press presses and releases a key, with some modifiers.
+func (b tab) press(code string, modifiers int64) {
+	b.Helper()
+	for _, kind := range []input.DispatchKeyEventType{input.DispatchKeyEventTypeKeyDown, input.DispatchKeyEventTypeKeyUp} {
+		call(b, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: kind, Code: code, Key: code, Modifiers: modifiers})
+	}
+}
+
+// says waits until an element's text matches a regular expression.
+func (b tab) says(id, pattern string) {
+	b.Helper()
+	b.until(`new RegExp(%q).test(document.getElementById(%q).innerText)`, pattern, id)
+}
+
+// frames waits until the page has drawn two more frames.
+func (b tab) frames() {
+	b.Helper()
+	for range 2 {
+		eval[bool](b, "!!(globalThis.lastScene = page.scene)")
+		b.until("page.scene !== lastScene")
+	}
 }
 
 // front makes this the window's visible tab.

@@ -107,8 +107,32 @@ func TestKeysGamepadAndTouch(t *testing.T) {
 	b.do(chromedp.Tap(chromedp.CSS("#TouchB")))
 	b.until(myShip + ".Recharge > 0")
 	b.hold("Space", func() { b.until("page.scene.state.Shots.size > 0") })
-	b.until("document.documentElement.scrollWidth <= 390")
+
+	for _, size := range [][2]int64{{390, 844}, {320, 568}, {844, 390}} {
+		b.do(chromedp.EmulateViewport(size[0], size[1], chromedp.EmulateMobile, chromedp.EmulateTouch))
+		b.frames()
+		b.says("help", "Drag to fly")
+		if faults := eval[string](b, layoutFaults); faults != "" {
+			t.Errorf("at %v: %s", size, faults)
+		}
+	}
 }
+
+// layoutFaults lists what is wrong with the page on a phone.
+const layoutFaults = `(() => {
+	const box = (selector) => document.querySelector(selector).getBoundingClientRect();
+	const field = box("#canvas");
+	const onField = (r) => r.left < field.right && r.right > field.left && r.top < field.bottom && r.bottom > field.top;
+	const controls = ["#thumb", "#TouchA", "#TouchB", "#help"];
+	return [
+		...controls.filter((c) => onField(box(c))).map((c) => c + " lies on the field"),
+		...controls.filter((c) => box(c).height === 0 || box(c).bottom > innerHeight).map((c) => c + " is out of sight"),
+		...[...document.querySelectorAll("button, figcaption, h1, h2, label")].filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText + " overflows"),
+		field.height < 0.4 * innerHeight && "the field is small",
+		box("footer").top < innerHeight && "the graphs are on the first screen",
+		document.documentElement.scrollWidth > innerWidth && "the page scrolls sideways",
+	].filter(Boolean).join("; ");
+})()`
 
 func TestButtonsReloadAndFreeze(t *testing.T) {
 	browser, demo := newBrowser(t), start(t, instep, "demo", "--bots", "2")
@@ -125,10 +149,13 @@ func TestButtonsReloadAndFreeze(t *testing.T) {
 	b.slide("rtt", 200)
 	b.until(`page.report.rtt > 170 && page.report.lastRollback > 3`)
 	b.until(`parseInt(document.querySelector("#graph-rtt output").value) > 170`)
-	b.until(`page.engine.points("final").some((p, i) => p.x !== page.engine.points("predicted")[i].x)`)
+	b.until(`page.client.points("confirmed").some((p, i) => p.x !== page.client.points("predicted")[i].x)`)
 	b.until(paints, "#graph-rtt canvas", "56,225,255")
 	b.until(paints, "#canvas", "93,242,160") // the overlay's colour for final
-	b.click(`[data-preset="0 0 0"]`)
+	b.click(`[data-preset=train]`)
+	b.says("link-words", "48 kB/s down")
+	b.until(`document.getElementById("rtt").value === "150"`)
+	b.click(`[data-preset=perfect]`)
 	b.until(`page.report.rtt < 170`)
 
 	for _, drill := range []struct{ button, account string }{

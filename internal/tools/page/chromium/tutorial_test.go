@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 )
 
 // TestTutorial makes the tutorial's edits and runs its commands.
@@ -16,6 +18,7 @@ func TestTutorial(t *testing.T) {
 	must(t, err)
 	_, rest, _ := strings.Cut(string(text), "## Try a bad network")
 	sound, broken, _ := strings.Cut(rest, "## Break it")
+	broken, online, _ := strings.Cut(broken, "## Put it online")
 
 	for _, command := range follow(t, dir, sound) {
 		must(t, run(dir, command[0], command[1:]...))
@@ -25,9 +28,31 @@ func TestTutorial(t *testing.T) {
 	first, second := newTab(t, browser), newTab(t, browser)
 	first.play(demo.url)
 	second.play(eval[string](first, `document.getElementById("second").href`))
+	// The tabs must still meet after the clicks that the text asks for.
+	for _, click := range regexp.MustCompile(`\*\*(Lockstep|Rollback)\*\*( in both)?`).FindAllStringSubmatch(sound, -1) {
+		for _, b := range []tab{first, second}[:1+min(len(click[2]), 1)] {
+			b.click("[data-mode=" + strings.ToLower(click[1]) + "]")
+			b.until("page.report.mode === %q", strings.ToLower(click[1]))
+		}
+	}
+	second.until("page.match === %q", eval[string](first, "page.match"))
 	second.until("page.scene.state.Runners.every((runner) => runner.Here)")
 	eval[int](first, "setInterval(() => globalThis.dashed ||= page.scene.state.Runners[page.scene.seat].Dash > 0)")
 	first.hold("Space", func() { first.until("dashed") })
+
+	second.close()
+
+	// The commands that need no public address.
+	local, _, _ := strings.Cut(online, "###")
+	for _, command := range follow(t, dir, local) {
+		if command[3] != "serve" {
+			must(t, run(dir, command[0], command[1:]...))
+			continue
+		}
+		command[5] = filepath.Join(dir, command[5])
+		first.do(chromedp.Navigate(start(t, filepath.Join(dir, "coins"), command[3:]...).url))
+		first.hold("KeyD", func() { first.until("page.screen.scene.state.Runners[page.client.seat].Pos.X === 32") })
+	}
 
 	for _, command := range follow(t, dir, broken) {
 		if err := run(dir, command[0], command[1:]...); err == nil || !regexp.MustCompile(`Coin\.Pos\.X|game\.go:\d+.*steps`).MatchString(err.Error()) {
