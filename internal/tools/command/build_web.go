@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/instep/instep/internal/tools/page"
+	"github.com/instep/instep/internal/tools/source"
 )
 
 func (a *app) buildWeb() *cobra.Command {
@@ -56,6 +57,7 @@ kept when you build again, and --server and --token-url change only their own li
 			if err != nil {
 				return err
 			}
+			client = client.WithoutLibraryLines(source.Self().Module.Path)
 			files := client.Files()
 			if !clientOnly {
 				files, err = page.Site(page.Config{Game: game, Name: r.Name, Client: client}, out, constants)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/instep/instep/internal/tools/source"
@@ -15,6 +16,7 @@ import (
 const (
 	clientName = "client.wasm"
 	loaderName = "wasm_exec.js"
+	internals  = "github.com/instep/instep/internal/"
 )
 
 // A Client is this program compiled for a browser.
@@ -63,8 +65,8 @@ func build(ctx context.Context, program source.Program) (Client, error) {
 		cache = os.TempDir()
 	}
 	wasm := filepath.Join(cache, "instep", fmt.Sprintf("%.8x.wasm", sha256.Sum256([]byte(dir))))
-	_, err = source.Go(ctx, dir, []string{"GOOS=js", "GOARCH=wasm"},
-		"build", "-trimpath", "-buildvcs=false", "-tags="+program.Tags, "-ldflags=-s -w", "-o", wasm, ".")
+	args := slices.Concat([]string{"build", "-trimpath", "-buildvcs=false", "-tags=" + program.Tags, "-ldflags=-s -w"}, inlining(), []string{"-o", wasm, "."})
+	_, err = source.Go(ctx, dir, []string{"GOOS=js", "GOARCH=wasm"}, args...)
 	if err != nil {
 		return Client{}, err
 	}
@@ -73,6 +75,21 @@ func build(ctx context.Context, program source.Program) (Client, error) {
 		return Client{}, err
 	}
 	return readClient(wasm, filepath.Join(root, "lib", "wasm", loaderName))
+}
+
+// inlining returns the flags that turn inlining off where it buys little speed, since it
+// makes a client a tenth larger. It stays on in the game and in what runs for each entity.
+func inlining() (flags []string) {
+	for _, packages := range []string{"std", internals + "..."} {
+		flags = append(flags, "-gcflags="+packages+"=-l")
+	}
+	for _, packages := range []string{
+		"math/...", "cmp", "iter", "slices", "encoding/binary",
+		internals + "base/...", internals + "state/...",
+	} {
+		flags = append(flags, "-gcflags="+packages+"=") // a later flag overrides an earlier one
+	}
+	return flags
 }
 
 func readClient(wasm, loader string) (c Client, err error) {
