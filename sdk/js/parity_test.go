@@ -12,7 +12,10 @@ import (
 )
 
 // renamed holds what JavaScript has under another name.
-var renamed = map[string]string{"Client.Shown": "Status.ownTick", "Request.SnapshotDir": "Request.rejoin", "Options.SnapshotDir": "Request.rejoin"}
+var renamed = map[string]string{
+	"Client.Shown": "Status.ownTick", "Request.ModeSet": "Request.mode",
+	"Request.SnapshotDir": "Request.rejoin", "Options.SnapshotDir": "Request.rejoin",
+}
 
 // When this fails, add what is new in package client to package bridge, package browser and lib.
 func TestPackageHasAllThatTheGoClientHas(t *testing.T) {

@@ -45,7 +45,7 @@ export class ArenaScene extends Phaser.Scene {
     this.#moveShips(state);
     this.#moveShots(state);
     for (const event of this.#client.events()) {
-      if (event.Kind === EventHit && event.Phase === "predicted") this.#flash(event.At);
+      if (event.Kind === EventHit && event.Phase === "predicted" && !event.CaughtUp) this.#flash(event.At);
     }
   }
 

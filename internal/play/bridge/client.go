@@ -209,7 +209,7 @@ func (c *Client) Stats() []byte {
 			Rollbacks: int64(s.Rollbacks), MaxRollback: int64(s.MaxRollback), LastRollback: int64(s.LastRollback),
 			Stalls: int64(s.Stalls), Stalled: milliseconds(s.Stalled), InputsMissed: int64(s.InputsMissed),
 			BytesSent: s.Sent.Bytes, BytesReceived: s.Received.Bytes, Dropped: int64(s.Dropped), Reconnects: int64(s.Reconnects),
-			RecoveredFrom: string(s.RecoveredFrom), Desyncs: int64(s.Desyncs), LastDesync: s.LastDesync,
+			RecoveredFrom: string(s.RecoveredFrom), Desyncs: int64(s.Desyncs), LastDesync: s.LastDesync, OrdersExpired: int64(s.OrdersExpired),
 		}
 	}
 	return c.stats.image()

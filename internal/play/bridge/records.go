@@ -75,23 +75,25 @@ type Stats struct {
 	RecoveredFrom                        string
 	Desyncs                              int64
 	LastDesync                           match.Desync // set if Desyncs is not 0
+	OrdersExpired                        int64
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // An Event is client.Event.
 type Event struct {
-	Kind    uint16
-	Phase   player.Phase
-	Subject instep.ID
-	Value   int64
-	At      fixed.Vec3
-	Tick    instep.Tick
-	Key     uint64
+	Kind     uint16
+	Phase    player.Phase
+	CaughtUp bool
+	Subject  instep.ID
+	Value    int64
+	At       fixed.Vec3
+	Tick     instep.Tick
+	Key      uint64
 }
 
 func eventOf(e player.Event) Event {
-	return Event{Kind: e.Kind, Phase: e.Phase, Subject: e.Subject, Value: e.Value, At: e.At, Tick: e.Tick, Key: e.Key}
+	return Event{Kind: e.Kind, Phase: e.Phase, CaughtUp: e.CaughtUp, Subject: e.Subject, Value: e.Value, At: e.At, Tick: e.Tick, Key: e.Key}
 }
 
 // A Message is what another seat has sent.

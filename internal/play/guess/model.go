@@ -19,6 +19,8 @@ const (
 	version = 1
 	maxFile = 1 << 20
 
+	headerSize = 18
+
 	minTicks = 100
 	// maxWeight is the most ticks that a model counts for, however many it was
 	// trained on, so that a player's own habits can outweigh it.
@@ -100,7 +102,8 @@ func (m *Model) String() string {
 
 // Encode returns the model's file.
 func (m *Model) Encode() []byte {
-	b, _ := binary.Append([]byte(magic), binary.LittleEndian, m.header) // fails only for a type without a fixed size
+	b := append([]byte(magic), m.header.Version, m.header.TickRate)
+	b = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, m.header.Input), m.header.Ticks)
 	for sum := range m.sums {
 		b = binary.LittleEndian.AppendUint32(b, math.Float32bits(float32(*sum)))
 	}
@@ -111,12 +114,12 @@ func (m *Model) Encode() []byte {
 func Decode(r *rules.Rules, file []byte) (*Model, error) {
 	const retrain = "make it again with replay train"
 	m := newModel(r)
-	var h header
 	b, ok := bytes.CutPrefix(file, []byte(magic))
-	n, err := binary.Decode(b, binary.LittleEndian, &h)
-	switch end := len(file) - crc32.Size; {
-	case !ok || err != nil:
+	if !ok || len(b) < headerSize {
 		return nil, errors.New("not a model of guesses: make one with replay train")
+	}
+	h := header{Version: b[0], TickRate: b[1], Input: binary.LittleEndian.Uint64(b[2:]), Ticks: binary.LittleEndian.Uint64(b[10:])}
+	switch end := len(file) - crc32.Size; {
 	case h.Version != version:
 		return nil, fmt.Errorf("the model has format %d, and this build reads format %d: %s", h.Version, version, retrain)
 	case crc32.ChecksumIEEE(file[:end]) != binary.LittleEndian.Uint32(file[end:]):
@@ -128,7 +131,7 @@ func Decode(r *rules.Rules, file []byte) (*Model, error) {
 	case len(file) != len(m.Encode()):
 		return nil, errors.New("the model has the wrong size: " + retrain)
 	}
-	m.header, b = h, b[n:]
+	m.header, b = h, b[headerSize:]
 	for sum := range m.sums {
 		*sum, b = float64(math.Float32frombits(binary.LittleEndian.Uint32(b))), b[4:]
 	}

@@ -67,6 +67,17 @@ type place struct {
 	Lanes                uint32 // their length
 }
 
+const placeSize = 4*8 + 4
+
+// readPlace does not use binary.Decode, which would add 17 kB to every browser client.
+func readPlace(b []byte) (place, bool) {
+	if len(b) < placeSize {
+		return place{}, false
+	}
+	word := func(i int) uint64 { return binary.LittleEndian.Uint64(b[8*i:]) }
+	return place{instep.Tick(word(0)), instep.Tick(word(1)), instep.Tick(word(2)), word(3), binary.LittleEndian.Uint32(b[32:])}, true
+}
+
 // A Buffer is encoded records. Its methods append one.
 type Buffer []byte
 

@@ -208,9 +208,9 @@ func (w *walker) decodeChecksums(body []byte) error {
 }
 
 func (w *walker) decodeSnapshot(body []byte) error {
-	var at place
-	n, err := binary.Decode(body, binary.LittleEndian, &at)
-	if err != nil || uint64(at.Lanes) > uint64(len(body)-n) || at.Final < 0 || at.Final > at.Horizon || at.Horizon > at.Tick {
+	const n = placeSize
+	at, ok := readPlace(body)
+	if !ok || uint64(at.Lanes) > uint64(len(body)-n) || at.Final < 0 || at.Final > at.Horizon || at.Horizon > at.Tick {
 		return errors.New("its snapshot has no place in a log")
 	}
 	if w.snapshot != nil {

@@ -40,6 +40,7 @@ func Catch(err *error) {
 
 // panicking names the innermost lines of the panic that its caller has recovered,
 // up to where instep called the game. Players see them, so they have no folders.
+// A client from build web has no lines for library code.
 func panicking() string {
 	const most = 3
 	var callers [16]uintptr
@@ -51,7 +52,7 @@ func panicking() string {
 		ours := strings.HasPrefix(f.Function, reflect.TypeFor[instep.Tick]().PkgPath()+".")
 		if ours && len(lines) > 0 {
 			break
-		} else if !ours && !strings.HasPrefix(f.Function, "runtime.") {
+		} else if !ours && f.Line > 0 && !strings.HasPrefix(f.Function, "runtime.") {
 			lines = append(lines, fmt.Sprintf("%s:%d", path.Base(f.File), f.Line))
 		}
 	}

@@ -57,7 +57,7 @@ kept when you build again, and --server and --token-url change only their own li
 			if err != nil {
 				return err
 			}
-			client = client.WithoutLibraryLines(source.Self().Module.Path)
+			client = client.Stripped(source.Self().Module.Path)
 			files := client.Files()
 			if !clientOnly {
 				files, err = page.Site(page.Config{Game: game, Name: r.Name, Client: client}, out, constants)

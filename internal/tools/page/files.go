@@ -96,8 +96,8 @@ func (f Files) GzipSize() (size int) {
 
 func compress(data []byte) []byte {
 	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	_, _ = w.Write(data) // a bytes.Buffer takes everything
+	w, _ := gzip.NewWriterLevel(&out, gzip.BestCompression) // fails only for an unknown level
+	_, _ = w.Write(data)                                    // a bytes.Buffer takes everything
 	_ = w.Close()
 	return out.Bytes()
 }

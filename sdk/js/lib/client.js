@@ -110,6 +110,11 @@ export class Client {
     this.#go.call("send", bytes, Uint8Array.from(to));
   }
 
+  /** @param {string | Uint8Array} data @param {number[]} seats */
+  sendTo(data, seats) {
+    if (seats.length > 0) this.send(data, ...seats);
+  }
+
   messages() {
     return this.#go.read(this.#records.messages, "messages");
   }

@@ -106,7 +106,7 @@ export interface Client<State = any, Input = any> extends Source<State> {
   /**
    * Samples the input and brings the game up to now. Call it once a frame. It reconnects by itself.
    * Fields that are left out are zero, and numbers are rounded and clamped. A wrong name or type
-   * throws a TypeError. Set a press in only one update, and give each order once.
+   * throws a TypeError. Give a press, an order or an amount tagged sum in only one update.
    * @returns null, or an error. All but "input_full" are final. The usual one is "match_over".
    */
   update(input?: Input): InstepError | null;
@@ -124,6 +124,8 @@ export interface Client<State = any, Input = any> extends Source<State> {
   setPaused(paused: boolean): void;
   /** Sends up to 1,000 bytes to some seats, or with none to all the others. It throws past 5 a second, or 20 at once. */
   send(data: string | Uint8Array, ...to: number[]): void;
+  /** Sends to exactly these seats. With none, nobody gets the message. */
+  sendTo(data: string | Uint8Array, seats: number[]): void;
   /** Takes the unread messages. */
   messages(): Message[];
   /** Leaves the match, so that Step sees the seat as Left. After this only update may be called, and gives "closed". */
@@ -197,6 +199,8 @@ export interface Stats {
   stalled: number;
   /** Inputs that came too late to count. */
   inputsMissed: number;
+  /** Orders that were dropped because they had waited past their ttl. */
+  ordersExpired: number;
   bytesSent: number;
   bytesReceived: number;
   /** Packets that were forged, repeated or no longer wanted. */
@@ -218,6 +222,8 @@ export interface GameEvent {
   Key: number;
   /** An event comes once as "predicted", and then once as one of the other two. */
   Phase: "predicted" | "confirmed" | "cancelled";
+  /** Its tick was passed over and not shown, as after a rejoin. Count it in a score, but do not play its sound. */
+  CaughtUp: boolean;
 }
 
 export interface Message {

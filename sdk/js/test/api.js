@@ -36,6 +36,7 @@ async function main() {
   check("points", ada.points("confirmed")[0].x, ada.confirmed().Ships[0].Pos.X);
   check("an exact view", Number(ada.exactView().Ships[0].Pos.X), ada.view().Ships[0].Pos.X);
 
+  ada.sendTo("for nobody", []);
   ada.send("héllo", 1);
   const heard = [];
   await until("bob hears", () => heard.push(...bob.messages()) > 0);

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// A Go program carries a table that maps each instruction to its file and line, for stack
-// traces. The linker has no flag to leave it out, and it is a fourteenth of the download.
-// Its format is the runtime's own (see runtime/symtab.go), so only that of one Go is touched.
+// A Go program carries the name of each function and the line of each instruction, for stack
+// traces. The linker has no flag to leave them out, and they are a tenth of the download.
+// Their format is the runtime's own (see runtime/symtab.go), so only that of one Go is touched.
 const (
 	knownGo      = "go1.26"
 	versionLabel = "\x08language\x01\x02Go" // in the section "producers", before the length of Go's version
@@ -18,12 +18,14 @@ const (
 	headerFuncCount, headerNames, headerPCTables, headerFuncs = 8, 32, 56, 64
 	// Offsets of 32-bit words in a function's record. Its PC data follows it.
 	funcName, funcPCSP, funcPCFile, funcPCLine, funcPCDataCount, funcUnit, funcStartLine, funcSize = 4, 16, 20, 24, 28, 32, 36, 44
+	// funcID is a byte that is not 0 for a function that the runtime treats specially, and may know by name.
+	funcID = 40
 )
 
-// WithoutLibraryLines returns a client that is smaller, since its stack traces have no line
-// numbers in Go's standard library and in instep's internals. The functions of module, and
+// Stripped returns a client that is smaller, since its stack traces have no names or
+// lines in Go's standard library and in instep's internals. The functions of module, and
 // of all other modules, keep theirs. A client built by another Go than 1.26 is returned as it is.
-func (c Client) WithoutLibraryLines(module string) Client {
+func (c Client) Stripped(module string) Client {
 	_, producers, _ := bytes.Cut(c.Wasm, []byte(versionLabel))
 	if len(producers) == 0 || !bytes.HasPrefix(producers[1:], []byte(knownGo)) {
 		return c
@@ -31,7 +33,7 @@ func (c Client) WithoutLibraryLines(module string) Client {
 	stripped := bytes.Clone(c.Wasm)
 	// joinData has made the table one run of bytes. The runtime's code has the magic too, so take the last.
 	at := bytes.LastIndex(stripped, []byte(tableMagic))
-	if at >= 0 && dropLines(&funcTable{data: stripped[at:]}, func(name string) bool { return isLibrary(name, module) }) {
+	if at >= 0 && strip(&funcTable{data: stripped[at:]}, func(name string) bool { return isLibrary(name, module) }) {
 		c.Wasm = stripped
 	}
 	return c
@@ -47,20 +49,25 @@ func isLibrary(function, module string) bool {
 	return strings.HasPrefix(function, internals) || !strings.Contains(top, ".") && top != "main" && top != own
 }
 
-// dropLines takes the file and line tables from some functions, and zeroes the tables that
-// no function uses any more. The runtime then prints "?" and 0. It reports false, and leaves
+// strip takes the lines from some functions, and the names from those outside the
+// runtime. It zeroes the tables that no function uses any more. The runtime then prints "?" and 0. It reports false, and leaves
 // t half changed, if the table is not as expected.
-func dropLines(t *funcTable, drop func(name string) bool) bool {
+func strip(t *funcTable, drop func(name string) bool) bool {
 	names, tables, funcs := t.word(headerNames), t.word(headerPCTables), t.word(headerFuncs)
 	if tables > funcs || funcs > len(t.data) || names > tables {
 		return false
 	}
 	used := make([]byte, funcs-tables)
+	var unnamed [][]byte
 	for i := 0; i < t.word(headerFuncCount) && !t.bad; i++ {
 		f := funcs + t.word(funcs+8*i+4)
 		name, _, _ := bytes.Cut(t.data[min(names+t.word(f+funcName), tables):tables], []byte{0})
 		if drop(string(name)) {
 			t.zero(f+funcPCFile, f+funcPCLine, f+funcUnit, f+funcStartLine)
+			if t.word(f+funcID)&0xff == 0 && !bytes.HasPrefix(name, []byte("runtime.")) {
+				t.zero(f + funcName)
+				unnamed = append(unnamed, name)
+			}
 		}
 		fields := []int{f + funcPCSP, f + funcPCFile, f + funcPCLine}
 		for k := range min(t.word(f+funcPCDataCount), 64) {
@@ -75,6 +82,9 @@ func dropLines(t *funcTable, drop func(name string) bool) bool {
 		}
 	}
 	copy(t.data[tables:], used)
+	for _, name := range unnamed {
+		clear(name)
+	}
 	return !t.bad
 }
 
