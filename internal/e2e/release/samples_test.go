@@ -65,7 +65,7 @@ func Example_table() {
 	var s struct{ Shots instep.Table[Shot] }
 	var seat instep.Seat
 
-	id := s.Shots.Add(Shot{Owner: seat})
+	id := s.Shots.AddFor(seat, Shot{Owner: seat})
 	s.Shots.Get(id).Spent = true
 	for id, shot := range s.Shots.All() {
 		if shot.Spent {
@@ -74,6 +74,34 @@ func Example_table() {
 	}
 	fmt.Println(s.Shots.Get(id))
 	// Output: <nil>
+}
+
+type Trigger struct {
+	Shot struct {
+		Fired bool
+		Aim   fixed.Angle
+	} `instep:"press"`
+	Turn int16 `instep:"sum,min=-500,max=500"`
+}
+
+func TestAShotKeepsItsAim(t *testing.T) {
+	type aimed struct{ Aim fixed.Angle }
+	game := instep.Game[aimed, Trigger]{Name: "aimed", Seats: 1, TickRate: 10, Step: func(s *aimed, f *instep.Frame[Trigger]) {
+		if shot := f.Inputs[0].Shot; shot.Fired {
+			s.Aim += shot.Aim
+		}
+	}}
+	var frames, got fixed.Angle
+	_, err := insteptest.Play(game, insteptest.Scenario{Duration: 3 * time.Second}, func(_ time.Duration, c *client.Client[aimed, Trigger]) (in Trigger) {
+		frames, got = frames+1, c.View().Aim
+		if frames == 62 {
+			in.Shot.Fired, in.Shot.Aim = true, frames
+		}
+		return in
+	})
+	if err != nil || got != 62 {
+		t.Fatal(got, err)
+	}
 }
 
 // docs/determinism.md

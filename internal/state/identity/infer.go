@@ -41,9 +41,9 @@ func byVelocity(a *thing, axes []uintptr, g *Gap) expectation {
 	return expectation{step, step.size() / 8, math.MaxInt}
 }
 
-// byLastStep expects a thing to go on as it came.
-func (k *Kind) byLastStep(a *thing, g *Gap) expectation {
-	if !a.known {
+// byLastStep expects a thing to go on as it came, if that step was as sure as is asked.
+func (k *Kind) byLastStep(a *thing, sure bool, g *Gap) expectation {
+	if !a.known || a.last.sure != sure {
 		return nowhere
 	}
 	step := a.last.step.times(g.ticks())
@@ -75,7 +75,7 @@ func (k *Kind) infer(g *Gap) {
 		for _, axes := range k.vectors {
 			k.seek(g, func(i int) expectation { return byVelocity(&k.a[i], axes, g) })
 		}
-		k.seek(g, func(i int) expectation { return k.byLastStep(&k.a[i], g) })
+		k.seek(g, func(i int) expectation { return k.byLastStep(&k.a[i], true, g) })
 		k.seek(g, k.byNeighbour)
 		still.rise = 0
 	case Steps:
@@ -86,6 +86,10 @@ func (k *Kind) infer(g *Gap) {
 		}
 	}
 	k.seek(g, func(int) expectation { return still })
+	if g.Relation == Tracked { // what looked like a leap may be the start of a motion
+		k.seek(g, func(i int) expectation { return k.byLastStep(&k.a[i], false, g) })
+		k.seek(g, k.byNeighbour)
+	}
 	k.linkNearest(g)
 	k.noteOrder()
 	for i := range k.a {

@@ -72,21 +72,27 @@ func (k *Kind) noteStep(size int64, g *Gap) {
 // and remembers the step between them.
 func (k *Kind) follows(a, b *thing, g *Gap) bool {
 	step, ticks := b.place.minus(a.place), g.ticks()
-	changes := k.changes(a.at, b.at, g)
-	steady := a.foreseen || step.zero() || a.known && step.minus(a.last.step.times(ticks)).size() <= step.size()/2
+	before, changes := a.last.step.times(ticks), k.changes(a.at, b.at, g)
+	steady, contradicted := a.foreseen || step.zero(), false
 	for _, axes := range k.vectors {
-		steady = steady || byVelocity(a, axes, g).allows(step)
-	}
-	// A turn back may be a bounce. With other marks too, it is a new thing.
-	blank := b.place.zero() || a.slot && a.place.zero()
-	same := steady || k.inReach(step, g) && !blank && (changes == 0 || !step.against(a.last.step.times(ticks)))
-	if a.owner != b.owner {
-		same = k.changesHands(a, steady, k.inReach(step, g)) && same
+		velocity := byVelocity(a, axes, g)
+		steady = steady || velocity.allows(step)
+		contradicted = contradicted || velocity.allows(before) && read(a.at, axes) == read(b.at, axes)
 	}
 	if steady {
 		k.pace = max(k.pace, step.size()/ticks)
+	} else if a.known && step.minus(before).size() <= step.size()/2 {
+		steady, k.pace = true, max(k.pace, min(step.size(), before.size())/ticks)
 	}
-	k.history.at(g.Start + g.Ticks)[k.address(b)] = motion{step.over(ticks), changes, same}
+	// A turn back may be a bounce. It is a new thing if its marks have changed, if its
+	// velocity has not, or if states are missing and much may have happened.
+	reused := step.against(before) && (changes > 0 || contradicted || ticks > 2*int64(a.last.ticks))
+	blank := b.place.zero() || a.slot && a.place.zero()
+	same := steady || k.inReach(step, g) && !blank && !reused
+	if a.owner != b.owner {
+		same = k.changesHands(a, steady, k.inReach(step, g)) && same
+	}
+	k.history.at(g.Start + g.Ticks)[k.address(b)] = motion{step.over(ticks), uint16(ticks), changes, same}
 	return same
 }
 
@@ -102,9 +108,10 @@ func (k *Kind) changesHands(a *thing, steady, inReach bool) bool {
 
 // A motion is how a thing came to its place.
 type motion struct {
-	step    vec   // a tick
-	changes uint8 // marks
-	sure    bool  // false if the step looked like a leap
+	step    vec    // a tick
+	ticks   uint16 // over which it was measured
+	changes uint8  // marks
+	sure    bool   // false if the step looked like a leap
 }
 
 // history holds the motions of things without names, at a few recent ticks. It

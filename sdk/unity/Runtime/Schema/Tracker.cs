@@ -52,13 +52,13 @@ namespace Instep.Schema
         public readonly Slice<Thing> From = new Slice<Thing>(), To = new Slice<Thing>();
 
         // The steps by which things came to their places, in the first view and in the second.
-        Dictionary<long, Spot> before = new Dictionary<long, Spot>(), after = new Dictionary<long, Spot>();
+        Dictionary<long, (Spot Step, bool Sure)> before = new Dictionary<long, (Spot, bool)>(), after = new Dictionary<long, (Spot, bool)>();
         (long From, long To) gap;
         long pace; // the greatest step a tick that a thing has kept up for two gaps in a row
         long fastest, earlier; // the greatest steps a tick of things with names, in this gap and the one before
         bool seenShort; // the slice has had at most one element, so its steps were learnt beyond doubt
 
-        enum Guess { AsBefore, LikeNeighbour, Still }
+        enum Guess { AsBefore, LikeNeighbour, Still, AsItLeapt, LikeNeighbourAgain }
 
         public bool Tracked => gap.To > gap.From;
 
@@ -89,8 +89,12 @@ namespace Instep.Schema
             seenShort |= From.Count <= 1;
             Matches.Resize(From.Count);
             Matches.Span.Fill(-1);
-            foreach (ref Thing a in From) a.Known = before.TryGetValue(a.Address, out a.Step);
-            for (Guess guess = Guess.AsBefore; guess <= Guess.Still && !isArray; guess++) Seek(guess);
+            foreach (ref Thing a in From)
+            {
+                a.Known = before.TryGetValue(a.Address, out var last);
+                (a.Step, a.Sure) = last;
+            }
+            for (Guess guess = Guess.AsBefore; guess <= Guess.LikeNeighbourAgain && !isArray; guess++) Seek(guess);
             for (int i = 0, next = 0; i < From.Count; i++)
             {
                 if (isArray) Link(i, i);
@@ -114,11 +118,12 @@ namespace Instep.Schema
             for (int i = 0, last = -1; i < From.Count; i++)
             {
                 ref Thing a = ref From[i];
-                if (Matches[i] < 0 && (guess == Guess.Still || (guess == Guess.AsBefore ? a.Known : last >= 0)))
+                bool own = guess == Guess.AsBefore || guess == Guess.AsItLeapt;
+                if (Matches[i] < 0 && (guess == Guess.Still || (own ? a.Known && a.Sure == (guess == Guess.AsBefore) : last >= 0)))
                 {
-                    Spot step = guess == Guess.AsBefore ? a.Step.Scaled(Ticks, 1) : guess == Guess.Still ? default : To[Matches[last]].Place - From[last].Place;
+                    Spot step = own ? a.Step.Scaled(Ticks, 1) : guess == Guess.Still ? default : To[Matches[last]].Place - From[last].Place;
                     // Games mostly append, so a move towards the end of the slice needs evidence.
-                    int end = guess == Guess.AsBefore && seenShort ? To.Count : Math.Min(i + 1, To.Count), j = last < 0 ? 0 : Matches[last] + 1;
+                    int end = own && seenShort ? To.Count : Math.Min(i + 1, To.Count), j = last < 0 ? 0 : Matches[last] + 1;
                     if (j >= end || !Meets(a, j, step))
                     {
                         for (j = end - 1; j >= 0 && !Meets(a, j, step);) j = budget-- > 0 ? j - 1 : -1;
@@ -144,11 +149,12 @@ namespace Instep.Schema
         /// <summary>Judges two linked things, and remembers the step between them.</summary>
         bool Follows(in Thing a, in Thing b, bool isArray)
         {
-            Spot step = b.Place - a.Place;
-            after[b.Address] = step.Scaled(1, Ticks);
-            bool steady = a.Foreseen || step.Size == 0 || (a.Known && (step - a.Step.Scaled(Ticks, 1)).Size <= step.Size / 2);
-            if (steady) pace = Math.Max(pace, step.Size / Ticks);
-            return steady || (InReach(step) && b.Place.Size != 0 && !(isArray && a.Place.Size == 0));
+            Spot step = b.Place - a.Place, last = a.Step.Scaled(Ticks, 1);
+            bool steady = a.Foreseen || step.Size == 0 || (a.Known && (step - last).Size <= step.Size / 2);
+            if (steady) pace = Math.Max(pace, (a.Foreseen ? step.Size : Math.Min(step.Size, last.Size)) / Ticks);
+            bool same = steady || (InReach(step) && b.Place.Size != 0 && !(isArray && a.Place.Size == 0));
+            after[b.Address] = (step.Scaled(1, Ticks), same);
+            return same;
         }
 
         /// <summary>An element without a key.</summary>
@@ -156,7 +162,7 @@ namespace Instep.Schema
         {
             public Spot Place, Step;
             public ulong Mark; // of its owners and snap counters
-            public bool Known, Foreseen, Linked;
+            public bool Known, Sure, Foreseen, Linked;
 
             public readonly long Address => (((long)Mark * 1000003 + Place.X) * 0x5851f42d4c957f2d + Place.Y) * 0x5851f42d4c957f2d + Place.Z;
         }
