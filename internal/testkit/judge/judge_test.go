@@ -207,9 +207,10 @@ func TestRows(t *testing.T) {
 			}
 		}, counts{misplaced: 1}},
 		"the same, as a wrong prediction fades": {spoil: func(c *script) {
-			if c.tick == 97 {
+			switch c.tick {
+			case 97:
 				(*world)(c.predicted.Ptr).Cars.Get(1).Pos.Y = fixed.One
-			} else if c.tick == 100 {
+			case 100:
 				c.drawn().Cars.Get(1).Pos.Y = fixed.Half
 			}
 		}},

@@ -129,7 +129,8 @@ func (c Config) bot(s *State, seat instep.Seat, r *instep.Rand) (in Input) {
 	course := instep.NewRand(uint64(s.Tick/c.ticks(450))<<8 | uint64(seat))
 	in.X, in.Y = int8(course.Below(3)-1), int8(course.Below(3)-1)
 	sometimes := func() bool { return r.Uint64()%uint64(c.TickRate) == 0 }
-	in.Door, in.Fire, in.Throw = sometimes(), sometimes() || sometimes(), sometimes()
+	in.Door, in.Fire, in.Throw = sometimes(), sometimes(), sometimes()
+	in.Fire = in.Fire || sometimes()
 	if !c.has(Orders) || c.OrdersUntil > 0 && clock.Rate(c.TickRate).At(s.Tick) > c.OrdersUntil {
 		return in
 	}
