@@ -11,6 +11,7 @@ import (
 	"github.com/instep/instep/internal/play/dial"
 	"github.com/instep/instep/internal/play/guess"
 	"github.com/instep/instep/internal/play/session"
+	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/match"
 )
 
@@ -30,6 +31,7 @@ type Options struct {
 	InterpDelay, CatchUpBudget time.Duration
 	SnapshotDir                string // in a browser, a name in sessionStorage
 	ManualReady                bool
+	Lean                       clock.Lean
 	Transport                  string
 	Model                      []byte
 }
@@ -81,8 +83,11 @@ type joining struct {
 
 func (g *Game) sessionConfig(o Options) (session.Config, error) {
 	c := session.Config{CatchUpBudget: o.CatchUpBudget, SnapshotDir: o.SnapshotDir, Transport: dial.Transport(o.Transport)}
-	c.Rules, c.Options = g.Rules, player.Options{InputDelay: o.InputDelay, SendRate: o.SendRate, InterpDelay: o.InterpDelay, ManualReady: o.ManualReady}
+	c.Rules, c.Options = g.Rules, player.Options{Lean: o.Lean, InputDelay: o.InputDelay, SendRate: o.SendRate, InterpDelay: o.InterpDelay, ManualReady: o.ManualReady}
 	if len(o.Model) > 0 {
+		if PlayOnly {
+			return c, ErrPlayOnly
+		}
 		model, err := guess.Decode(g.Rules, o.Model)
 		if err != nil {
 			return c, err

@@ -14,6 +14,9 @@ var ErrInput = errors.New("the input cannot be read")
 // ErrNotJoined means that a call needs the ticket, which has not come yet.
 var ErrNotJoined = errors.New("the client has not joined yet: wait until its status says so")
 
+// ErrPlayOnly means that a call was left out of this build: see [PlayOnly].
+var ErrPlayOnly = errors.New("this client was built for a page that only plays: for replays, guess models and the calls for testing, use build web --client-only")
+
 // A Code is a kind of error, for languages without errors.Is. The values never change.
 type Code int32
 

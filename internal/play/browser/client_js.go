@@ -23,8 +23,6 @@ func (c *client) call(method string, args []js.Value) (any, error) {
 		c.input = slices.Grow(c.input[:0], size)[:size]
 		js.CopyBytesToGo(c.input, args[0])
 		return nil, c.Update(time.Now(), c.input, nil)
-	case "updateByBot":
-		return nil, c.UpdateByBot(time.Now())
 	case "updateIdle":
 		return nil, c.UpdateIdle(time.Now())
 	case "state":
@@ -55,14 +53,21 @@ func (c *client) call(method string, args []js.Value) (any, error) {
 			to = append(to, instep.Seat(seat))
 		}
 		return nil, c.Send(bytesOf(args[0]), to)
-	case "impair":
-		return nil, c.Impair(impairmentOf(args[0]))
-	case "corrupt":
-		return c.Corrupt(args[0].String())
 	case "close":
 		return task(func() error { c.Close(); return nil }), nil
 	case "drop":
 		return task(func() error { c.Drop(); return nil }), nil
+	}
+	if bridge.PlayOnly {
+		return nil, bridge.ErrPlayOnly
+	}
+	switch method {
+	case "updateByBot":
+		return nil, c.UpdateByBot(time.Now())
+	case "impair":
+		return nil, c.Impair(impairmentOf(args[0]))
+	case "corrupt":
+		return c.Corrupt(args[0].String())
 	}
 	return nil, errNoMethod
 }

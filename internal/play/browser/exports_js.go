@@ -10,6 +10,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/play/bridge"
+	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/state/flat"
 	"github.com/instep/instep/internal/state/rules"
 )
@@ -138,6 +139,9 @@ func (g game) call(method string, args []js.Value) (any, error) {
 		c, err := g.Connect([]byte(args[0].String()), optionsOf(args[1]))
 		return &client{Client: c}, err
 	case "openReplay":
+		if bridge.PlayOnly {
+			return nil, bridge.ErrPlayOnly
+		}
 		r, err := g.OpenReplay(bytesOf(args[0]))
 		return replay{r}, err
 	}
@@ -170,7 +174,7 @@ func optionsOf(v js.Value) bridge.Options {
 	return bridge.Options{
 		InputDelay: v.Get("inputDelay").Int(), SendRate: v.Get("sendRate").Int(),
 		InterpDelay: milliseconds(v.Get("interpDelay")), CatchUpBudget: milliseconds(v.Get("catchUpBudget")),
-		SnapshotDir: v.Get("storage").String(), ManualReady: v.Get("manualReady").Bool(),
+		Lean: clock.Lean(v.Get("lean").Int()), SnapshotDir: v.Get("storage").String(), ManualReady: v.Get("manualReady").Bool(),
 		Transport: v.Get("transport").String(), Model: bytesOf(v.Get("model")),
 	}
 }

@@ -53,11 +53,15 @@ kept when you build again, and --server and --token-url change only their own li
 				return err
 			}
 
-			client, err := browserClient(cmd)
+			program := source.Self()
+			if !clientOnly {
+				program = page.PlayOnly(program)
+			}
+			client, err := browserClient(cmd, program)
 			if err != nil {
 				return err
 			}
-			client = client.Stripped(source.Self().Module.Path)
+			client = client.Stripped(program.Module.Path)
 			files := client.Files()
 			if !clientOnly {
 				files, err = page.Site(page.Config{Game: game, Name: r.Name, Client: client}, out, constants)
@@ -81,7 +85,7 @@ kept when you build again, and --server and --token-url change only their own li
 	f.StringVar(&out, "out", "", "the `folder` to write")
 	f.StringVar(&server, "server", "", "the server's `URL` (default: the site that the page is on)")
 	f.StringVar(&tokenURL, "token-url", "", "the `URL` at which your backend gives the page a token")
-	f.BoolVar(&clientOnly, "client-only", false, "write only client.wasm and wasm_exec.js, for a page of your own")
+	f.BoolVar(&clientOnly, "client-only", false, "write only client.wasm and wasm_exec.js, with all that the JavaScript package can call")
 	return cmd
 }
 

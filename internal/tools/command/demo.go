@@ -114,15 +114,15 @@ func prepareSite(cmd *cobra.Command, site *demo.Site, game instep.AnyGame, r *ru
 	site.Page.Game, site.Page.Name, site.Status = game, r.Name, &demo.Status{To: cmd.ErrOrStderr()}
 	site.Ready = func(url string) { fmt.Fprintf(say, "%s at %s (Ctrl-C stops)\n", offer, url) }
 
-	site.Page.Client, err = browserClient(cmd)
+	site.Page.Client, err = browserClient(cmd, source.Self())
 	return err
 }
 
 // browserClient builds this program as WebAssembly, and says so if that takes a while.
-func browserClient(cmd *cobra.Command) (page.Client, error) {
+func browserClient(cmd *cobra.Command, program source.Program) (page.Client, error) {
 	slow := time.AfterFunc(time.Second, func() { fmt.Fprintln(cmd.ErrOrStderr(), "Building the browser client...") })
 	defer slow.Stop()
-	client, err := page.OwnClient(cmd.Context(), source.Self())
+	client, err := page.OwnClient(cmd.Context(), program)
 	if err != nil {
 		return client, failure{err}
 	}

@@ -53,6 +53,12 @@ func OwnClient(ctx context.Context, program source.Program) (Client, error) {
 	return client, nil
 }
 
+// PlayOnly returns the program whose client leaves out what a site never calls: see bridge.PlayOnly.
+func PlayOnly(program source.Program) source.Program {
+	program.Tags = strings.TrimPrefix(program.Tags+",instep_playonly", ",")
+	return program
+}
+
 // build runs the go command every time. Only it can tell whether the cached file
 // is out of date, and it takes a fraction of a second if it is not.
 func build(ctx context.Context, program source.Program) (Client, error) {
@@ -64,7 +70,7 @@ func build(ctx context.Context, program source.Program) (Client, error) {
 	if err != nil {
 		cache = os.TempDir()
 	}
-	wasm := filepath.Join(cache, "instep", fmt.Sprintf("%.8x.wasm", sha256.Sum256([]byte(dir))))
+	wasm := filepath.Join(cache, "instep", fmt.Sprintf("%.8x.wasm", sha256.Sum256([]byte(dir+"\x00"+program.Tags))))
 	args := slices.Concat([]string{"build", "-trimpath", "-buildvcs=false", "-tags=" + program.Tags, "-ldflags=-s -w"}, inlining(), []string{"-o", wasm, "."})
 	_, err = source.Go(ctx, dir, []string{"GOOS=js", "GOARCH=wasm"}, args...)
 	if err != nil {

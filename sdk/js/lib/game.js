@@ -11,7 +11,14 @@ import { toBytes } from "./write.js";
 
 const none = new Uint8Array();
 const requestDefaults = { match: "", player: "", token: "", spectate: false, referee: false, delay: 0, mode: "", options: /** @type {string | Uint8Array} */ (none) };
-const optionDefaults = { inputDelay: 0, sendRate: 0, interpDelay: 0, catchUpBudget: 0, manualReady: false, transport: "", model: none, keepAlive: true };
+const optionDefaults = { inputDelay: 0, sendRate: 0, interpDelay: 0, lean: "balanced", catchUpBudget: 0, manualReady: false, transport: "", model: none, keepAlive: true };
+const leans = ["balanced", "quick", "smooth"]; // by the values of client.Lean
+
+/** @param {typeof optionDefaults} options @param {string} storage the name under which to keep the ticket, or "" */
+function goOptions(options, storage) {
+  if (!leans.includes(options.lean)) throw new TypeError(`the option "lean" must be one of ${leans.join(", ")}`);
+  return { ...options, lean: leans.indexOf(options.lean), storage };
+}
 
 /** @type {typeof api.loadGame} */
 export async function loadGame(wasm, { name = "", runtime } = {}) {
@@ -44,7 +51,7 @@ export class Game {
     const url = new URL(server, globalThis.location?.href).href.replace(/\/$/, "");
     // A tab keeps one ticket for each match that it asks for, so that it can go from one to another and back.
     const storage = all.rejoin && !all.spectate && !all.referee ? `instep ${JSON.stringify([url, this.name, all.match || all.mode])}` : "";
-    const go = this.#go.open("join", { ...all, url, mode: all.mode || this.mode, options: toBytes(all.options) }, { ...all, storage });
+    const go = this.#go.open("join", { ...all, url, mode: all.mode || this.mode, options: toBytes(all.options) }, goOptions(all, storage));
     try {
       await go.call("waitForTicket");
     } catch (/** @type {any} */ error) {
@@ -62,7 +69,7 @@ export class Game {
   connect(ticket, options = {}) {
     const all = withDefaults(options, optionDefaults);
     const text = typeof ticket === "string" ? ticket : JSON.stringify(ticket);
-    return new Client(this, this.#go.open("connect", text, { ...all, storage: "" }), all.keepAlive);
+    return new Client(this, this.#go.open("connect", text, goOptions(all, "")), all.keepAlive);
   }
 
   /** @type {api.Game<any, any>["openReplay"]} */

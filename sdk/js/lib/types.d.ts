@@ -62,6 +62,8 @@ export interface Options {
   sendRate?: number;
   /** How far behind the newest state StateSync draws what others own. By default it adapts. */
   interpDelay?: number;
+  /** Chooses between a quick answer and a smooth picture on an uneven link. The default is "balanced". */
+  lean?: "balanced" | "quick" | "smooth";
   /** The time that one update may spend on catching up. The default is 8. */
   catchUpBudget?: number;
   /** Leaves it to the game to call ready when it has loaded. */

@@ -22,7 +22,7 @@ async function main() {
   check("a bad ticket", await refusal(() => game.connect("{}")), "failed");
 
   const match = crypto.randomUUID();
-  const ada = await game.join(server, { match, player: "ada", mode: "lockstep" });
+  const ada = await game.join(server, { match, player: "ada", lean: "quick", mode: "lockstep" });
   let bob = await game.join(server, { match, player: "bob", transport: "websocket", rejoin: false, manualReady: true });
   const watcher = await game.join(server, { match, spectate: true });
   check("a name twice", await refusal(() => game.join(server, { match, player: "bob" })), "seated");

@@ -42,6 +42,7 @@ test("the package", async (t) => {
   writeFileSync(join(example, "dist/plain/token.txt"), run(dir, "env", `INSTEP_SECRET=${secret}`, instep, "token", "--sub", "ada", "--match", "shipped"));
 
   // The package from a script tag, hosted by a server with no secret.
+  cpSync(join(example, "public"), site, { recursive: true });
   cpSync(join(example, "node_modules/instep"), join(site, "instep"), { recursive: true });
   writeFileSync(join(site, "api.js"), readFileSync(new URL("api.js", import.meta.url)));
   writeFileSync(join(site, "api.html"), '<!doctype html><script type="module" src="api.js"></script><body>');
