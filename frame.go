@@ -48,8 +48,9 @@ func (f *Frame[I]) SetJoiner(seat Seat, p Player) {
 	f.joiners[seat] = p
 }
 
-// Emit reports an event, for sounds and effects. A client gets it once, however
-// often the tick is simulated. Events past [MaxEvents] in one tick are dropped.
+// Emit reports an event, for sounds and effects. A client gets it once, when its
+// picture reaches the tick, however often that is simulated.
+// Events past [MaxEvents] in one tick are dropped.
 func (f *Frame[I]) Emit(e Event) {
 	if len(f.events) < MaxEvents {
 		f.events = append(f.events, e)
@@ -61,7 +62,7 @@ func (f *Frame[I]) Events() []Event { return f.events[:len(f.events):len(f.event
 
 // End ends the match when this tick is final, with a copy of result. The first
 // call in a tick counts. It panics if result is longer than [MaxResult], since
-// a cut result would pass for a whole one.
+// a shortened result would look like a complete one.
 func (f *Frame[I]) End(result []byte) {
 	if len(result) > MaxResult {
 		panic(fmt.Sprintf("instep: End got a result of %d bytes, and the most is %d", len(result), MaxResult))

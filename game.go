@@ -27,8 +27,8 @@ type Game[S, I any] struct {
 	Step func(s *S, f *Frame[I])
 
 	// Guess stands in for an input that has not come; last is the seat's latest
-	// real one, age ticks old. It must not change s. Presses and orders are
-	// never guessed. If it is nil, last is repeated for 250 ms, then zero.
+	// real one, age ticks old. It must not change s. Presses, orders and
+	// sums are never guessed. If it is nil, last is repeated for 250 ms, then zero.
 	Guess func(s *S, seat Seat, last I, age int) I
 	// Reveal blanks, in a copy of the state, what a seat may not know. Only
 	// StateSync calls it; a spectator is NoSeat. It must leave const fields

@@ -24,7 +24,7 @@ type Seat uint8
 // NoSeat stands for a spectator, or for the owner of what nobody owns.
 const NoSeat Seat = 255
 
-// ID names a row of a [Table]. IDs start at 1, so 0 can mean none.
+// ID names a row of a [Table]. No ID is 0, so 0 can mean none.
 type ID uint32
 
 // Mode is how a match keeps its players in step.

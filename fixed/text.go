@@ -27,7 +27,7 @@ func Parse(s string) (Num, error) {
 		return uint64(digits[i] - '0')
 	}
 
-	// whole sticks just past the range. frac is the fraction times 2^33,
+	// whole stops growing once it is out of range. frac is the fraction times 2^33,
 	// rounded down, which is all that rounding to 2^32 needs to know.
 	var whole, frac uint64
 	for i := range point {

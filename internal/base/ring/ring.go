@@ -1,4 +1,4 @@
-// Package ring provides the queue behind every history in instep.
+// Package ring provides the queue that instep's histories use.
 package ring
 
 // A Deque is a double-ended queue. The zero value is ready. It never clears a

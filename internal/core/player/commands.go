@@ -57,7 +57,7 @@ func (q *commands) take(now time.Duration, sample unsafe.Pointer) bool {
 	before := q.queue.Len()
 	q.now = now
 	q.sums.add(sample)
-	q.plan.Acts(sample, q.add)
+	q.plan.Commands(sample, q.add)
 	if q.queue.Len() > maxCommands {
 		q.queue.Keep(before)
 		return false

@@ -44,7 +44,7 @@ type command struct {
 // set splits an input into its commands and the rest. It overwrites scratch.
 func (t *tick) set(plan *schema.InputPlan, in, scratch unsafe.Pointer) {
 	t.commands = t.commands[:0]
-	plan.Acts(in, func(field int, value []byte) { t.commands = append(t.commands, command{field, bytes.Clone(value)}) })
+	plan.Commands(in, func(field int, value []byte) { t.commands = append(t.commands, command{field, bytes.Clone(value)}) })
 	plan.Hold(scratch, in)
 	t.held = plan.Encode(t.held[:0], scratch)
 }

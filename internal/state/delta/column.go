@@ -110,7 +110,7 @@ func (col column) store(row unsafe.Pointer, v uint64) {
 }
 
 // write codes a column. Numbers on the grid go in steps of it and the others
-// exactly. Which are which seldom changes, so only the flips are sent: the
+// exactly. A number seldom changes its class, so only those changes are sent. The
 // reader needs no notion of who owns a row, and no view can be coded lossily.
 func (c *columns) write(w *bits.Writer, col column, rows []row) {
 	rounded, changed, off := c.gather(col, rows)
@@ -140,7 +140,7 @@ func (c *columns) write(w *bits.Writer, col column, rows []row) {
 }
 
 // writeSamples codes the samples without their low bits, against the better
-// of two predictions: that they stayed put, or that they kept their pace.
+// of two predictions: that they did not change, or that they changed as before.
 func (c *columns) writeSamples(w *bits.Writer, samples []sample, low uint) {
 	if len(samples) == 0 {
 		return

@@ -103,8 +103,8 @@ func (c *Codec) fail(err error) {
 	}
 }
 
-// A row is one value now and in both baselines. One that the newer baseline
-// lacks has a zero value there; one that the older lacks has the newer's.
+// A row is one value now and in both baselines. If the newer baseline lacks it,
+// a zero value stands in. If only the older lacks it, the newer's value does.
 type row struct{ now, newer, older unsafe.Pointer }
 
 // field returns the values that lie at an offset within r's.

@@ -36,8 +36,8 @@ type shape struct {
 	rounded []rounded
 	blanks  []place
 
-	// Scratch for the one list of this shape that is being coded: no type holds
-	// itself, so there is never a second.
+	// Scratch for the one list of this shape that is being coded: types do not
+	// recurse, so only one is coded at a time.
 	group, kept, added []row
 	ids, keptIDs       []uint32 // ids are those of the added rows
 	counts             []uint32 // of rows by seat

@@ -47,7 +47,7 @@ const (
 	// Steps are two states of one timeline, in order. Nothing is remembered of
 	// them or used from memory, so the result depends on the states alone.
 	Steps Relation = iota
-	// Tracked are Steps whose ticks are known. Feed a timeline's states in order.
+	// Tracked are Steps whose ticks are known. Match a timeline's states in order.
 	Tracked
 	// Instants are two pictures of nearly the same time: with and without a
 	// correction, or from one frame and the next.

@@ -71,7 +71,7 @@ const chunk = 8 << 10
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
-// newEncoder returns an encoder with a buffer on loan until release.
+// newEncoder returns an encoder from a pool. Call release to give it back.
 func newEncoder() *encoder {
 	e := encoders.Get().(*encoder)
 	*e = encoder{buf: e.buf[:0]}

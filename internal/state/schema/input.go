@@ -17,14 +17,14 @@ const MaxInput = 1000
 type InputPlan struct {
 	Root *Node
 
-	parts  inputLayout // all but the queues
-	queues inputLayout
-	sums   inputLayout
-	acts   []inputAct // indexed by field, in the order of declaration
+	parts    inputLayout // all but the queues
+	queues   inputLayout
+	sums     inputLayout
+	commands []inputCommand // indexed by field, in the order of declaration
 }
 
-// An inputAct is a field tagged press or queue.
-type inputAct struct {
+// An inputCommand is a field tagged press or queue.
+type inputCommand struct {
 	press inputLayout
 	queue *inputPart // nil for a press
 }
@@ -33,7 +33,7 @@ type inputAct struct {
 func (p *InputPlan) New() unsafe.Pointer { return reflect.New(p.Root.Type).UnsafePointer() }
 
 // Encode appends the input, clamped to its ranges. Orders that would take it
-// past MaxInput are left out; Acts and Put spread them over ticks instead.
+// past MaxInput are left out; Commands and Put spread them over ticks instead.
 func (p *InputPlan) Encode(dst []byte, in unsafe.Pointer) []byte {
 	var w bits.Writer
 	w.Reset(dst)
@@ -76,7 +76,7 @@ func (p *InputPlan) Decode(in unsafe.Pointer, b []byte) {
 		if room < 0 {
 			n = 0
 		} else if least := q.elem.fixedBits(); least > 0 {
-			n = min(n, room/least+1) // a made-up count must not cost memory
+			n = min(n, room/least+1) // a false count must not allocate much
 		}
 		q.resize(in, n)
 		for j := range n {
@@ -106,48 +106,48 @@ func (p *InputPlan) Hold(dst, src unsafe.Pointer) {
 	}
 }
 
-var actBuffers = sync.Pool{New: func() any { return new([MaxInput]byte) }}
+var commandBuffers = sync.Pool{New: func() any { return new([MaxInput]byte) }}
 
-// Acts yields each press that is not zero and every order, even past its
+// Commands yields each press that is not zero and every order, even past its
 // queue's max, in order. value is valid during the call.
-func (p *InputPlan) Acts(in unsafe.Pointer, yield func(field int, value []byte)) {
+func (p *InputPlan) Commands(in unsafe.Pointer, yield func(field int, value []byte)) {
 	emit := func(field int, layout inputLayout, base unsafe.Pointer) {
-		buf := actBuffers.Get().(*[MaxInput]byte)
-		defer actBuffers.Put(buf)
+		buf := commandBuffers.Get().(*[MaxInput]byte)
+		defer commandBuffers.Put(buf)
 		var w bits.Writer
 		w.Reset(buf[:0])
 		layout.write(&w, base)
 		yield(field, w.Bytes())
 	}
-	for field, act := range p.acts {
-		if q := act.queue; q != nil {
+	for field, command := range p.commands {
+		if q := command.queue; q != nil {
 			for i := range q.list(in).len {
 				emit(field, q.elem, q.at(in, i))
 			}
-		} else if !act.press.isZero(in) {
-			emit(field, act.press, in)
+		} else if !command.press.isZero(in) {
+			emit(field, command.press, in)
 		}
 	}
 }
 
-// Put adds what Acts yielded to an input. It changes nothing and returns false
+// Put adds what Commands yielded to an input. It changes nothing and returns false
 // if that press is set already, the queue is at its max, or the input would
 // pass MaxInput. An input without presses and orders has room for any one.
 func (p *InputPlan) Put(in unsafe.Pointer, field int, value []byte) bool {
 	r := inputReader{b: value}
-	act := p.acts[field]
-	if act.queue != nil {
-		return p.putOrder(in, act.queue, &r)
+	command := p.commands[field]
+	if command.queue != nil {
+		return p.putOrder(in, command.queue, &r)
 	}
-	if !act.press.isZero(in) {
+	if !command.press.isZero(in) {
 		return false
 	}
-	act.press.read(&r, in)
+	command.press.read(&r, in)
 	if p.fits(in) {
 		return true
 	}
-	for i := range act.press {
-		act.press[i].zero(in)
+	for i := range command.press {
+		command.press[i].zero(in)
 	}
 	return false
 }
@@ -158,7 +158,7 @@ func (p *InputPlan) putOrder(in unsafe.Pointer, q *inputPart, r *inputReader) bo
 		return false
 	}
 	orders := q.node.value(unsafe.Add(in, q.offset))
-	orders.SetCap(before.len) // the memory past the end may be somebody else's
+	orders.SetCap(before.len) // the caller may be using the memory past the end
 	orders.Grow(1)
 	q.truncate(in, before.len+1)
 	q.elem.read(r, q.at(in, before.len))
@@ -173,12 +173,12 @@ func (p *InputPlan) fits(in unsafe.Pointer) bool {
 	return p.parts.bitLen(in)+p.queues.bitLen(in) <= 8*MaxInput
 }
 
-// IsQueue reports whether a field that Acts yielded is a queue, not a press.
-func (p *InputPlan) IsQueue(field int) bool { return p.acts[field].queue != nil }
+// IsQueue reports whether a field that Commands yielded is a queue, not a press.
+func (p *InputPlan) IsQueue(field int) bool { return p.commands[field].queue != nil }
 
-// TTL returns how long the orders of a field that Acts yielded may wait, or 0 if they never expire.
+// TTL returns how long the orders of a field that Commands yielded may wait, or 0 if they never expire.
 func (p *InputPlan) TTL(field int) time.Duration {
-	if q := p.acts[field].queue; q != nil {
+	if q := p.commands[field].queue; q != nil {
 		return q.node.TTL
 	}
 	return 0

@@ -45,7 +45,7 @@ func (p *InputPlan) flatten(parts inputLayout, n *Node, offset uintptr) inputLay
 			part.elem = p.flatten(nil, n.Elem, 0).sorted()
 		}
 		if n.Queue {
-			p.queues, p.acts = append(p.queues, part), append(p.acts, inputAct{queue: &part})
+			p.queues, p.commands = append(p.queues, part), append(p.commands, inputCommand{queue: &part})
 		} else {
 			parts = append(parts, part)
 		}
@@ -54,7 +54,7 @@ func (p *InputPlan) flatten(parts inputLayout, n *Node, offset uintptr) inputLay
 		for i := range parts[start:] {
 			parts[start+i].press = true
 		}
-		p.acts = append(p.acts, inputAct{press: slices.Clone(parts[start:])})
+		p.commands = append(p.commands, inputCommand{press: slices.Clone(parts[start:])})
 	}
 	return parts
 }
@@ -77,7 +77,7 @@ func newInputPart(n *Node, offset uintptr) inputPart {
 
 // sorted puts numbers of whole bytes first, then the other numbers, and last
 // what varies in length. The log codes the bytes that changed, so a change in
-// one field should not straddle more of them than it must, or move its fellows.
+// one field should touch as few bytes as it can, and not move other fields.
 func (l inputLayout) sorted() inputLayout {
 	rank := func(p inputPart) int {
 		switch {

@@ -20,11 +20,11 @@ func (p *InputPlan) Random(in unsafe.Pointer, next func() uint64) {
 			part.random(in, next)
 		}
 	}
-	for _, act := range p.acts {
-		if act.queue == nil && next()%pressEvery == 0 {
-			act.press.random(in, next)
-			if len(act.press) == 1 && act.press[0].node.Kind.Scalar() && act.press.isZero(in) {
-				act.press[0].setNumber(in, act.press[0].widen(1))
+	for _, command := range p.commands {
+		if command.queue == nil && next()%pressEvery == 0 {
+			command.press.random(in, next)
+			if len(command.press) == 1 && command.press[0].node.Kind.Scalar() && command.press.isZero(in) {
+				command.press[0].setNumber(in, command.press[0].widen(1))
 			}
 		}
 	}
@@ -66,8 +66,8 @@ func (p *inputPart) random(base unsafe.Pointer, next func() uint64) {
 	}
 }
 
-// randomNumber picks from the part's range. Among billions an even pick would
-// never name a real unit or a place on the map, so there small ones are likelier.
+// randomNumber picks from the part's range. In a wide range small numbers are
+// likelier, since a uniform pick would never name a real unit or a place on the map.
 func (p *inputPart) randomNumber(next func() uint64) uint64 {
 	switch {
 	case p.node.Kind == Num:

@@ -126,7 +126,7 @@ func TestActsLandOnceAndInOrder(t *testing.T) {
 		}
 	}
 	orders := 0
-	p.Acts(unsafe.Pointer(&in), func(field int, value []byte) {
+	p.Commands(unsafe.Pointer(&in), func(field int, value []byte) {
 		tick := 0
 		for !p.Put(unsafe.Pointer(&ticks[tick]), field, value) {
 			tick++
@@ -149,7 +149,7 @@ func TestAPressWaitsForRoom(t *testing.T) {
 	p := inputPlan[everyInput](t)
 	order := inputOrder{Units: make([]uint32, 100)}
 	full, said := everyInput{Orders: []inputOrder{order, order}}, everyInput{Say: strings.Repeat("x", 200)}
-	p.Acts(unsafe.Pointer(&said), func(field int, value []byte) {
+	p.Commands(unsafe.Pointer(&said), func(field int, value []byte) {
 		if p.Put(unsafe.Pointer(&full), field, value) || full.Say != "" {
 			t.Error("the press went into a full input")
 		}

@@ -26,8 +26,8 @@ type pooledStore struct {
 }
 
 // maxIdle is for how many uses a mostly empty store keeps its memory, so that a
-// table which swells and shrinks does not allocate, and one that has shrunk for
-// good gives the memory back.
+// table which grows and shrinks does not allocate, and one that stays small
+// gives the memory back.
 const maxIdle = 1024
 
 func (m memory) recycle() {
@@ -46,9 +46,9 @@ func (s *State) newSlice(n *Node, count int) sliceHeader {
 	}
 	p := &s.memory[n.pool]
 	if count > p.size-p.used {
-		// Pieces already cut keep the old block alive. Their place in the new
-		// one is skipped, so that it fits all of them next time; but not without
-		// bound, if the state is edited for ever and never recycled.
+		// Slices that were handed out keep the old block alive. The new block has
+		// room for them too, so that all fit after the next recycle. That extra room
+		// is limited, in case the state is edited for ever and never recycled.
 		if uintptr(p.used)*max(n.Elem.Size, 1) > MaxState {
 			p.used = 0
 		}

@@ -6,24 +6,24 @@ import (
 	"unsafe"
 )
 
-// carrier is what a field tagged opaque has to be, or point to.
-type carrier interface {
+// binaryValue is what a field tagged opaque has to be, or point to.
+type binaryValue interface {
 	encoding.BinaryAppender
 	encoding.BinaryUnmarshaler
 }
 
-func carriesItself(t reflect.Type) bool {
+func isBinaryValue(t reflect.Type) bool {
 	if t.Kind() != reflect.Pointer {
 		t = reflect.PointerTo(t)
 	}
-	return t.Implements(reflect.TypeFor[carrier]())
+	return t.Implements(reflect.TypeFor[binaryValue]())
 }
 
-// AppendOpaque appends the bytes that carry an Opaque value: what AppendBinary
+// AppendOpaque appends the bytes that encode an Opaque value: what AppendBinary
 // gives, and before that, if the field is a pointer, a 1. A nil pointer has no
 // bytes. On an error it appends nothing.
 func (n *Node) AppendOpaque(dst []byte, p unsafe.Pointer) (out []byte, err error) {
-	defer n.blame("AppendBinary", &err)
+	defer n.wrapFailure("AppendBinary", &err)
 	out = dst
 	v := reflect.NewAt(n.Type, p)
 	if n.Type.Kind() == reflect.Pointer {
@@ -33,7 +33,7 @@ func (n *Node) AppendOpaque(dst []byte, p unsafe.Pointer) (out []byte, err error
 		}
 		dst = append(dst, 1)
 	}
-	dst, err = v.Interface().(carrier).AppendBinary(dst)
+	dst, err = v.Interface().(binaryValue).AppendBinary(dst)
 	if err != nil {
 		return out, err
 	}
@@ -44,7 +44,7 @@ func (n *Node) AppendOpaque(dst []byte, p unsafe.Pointer) (out []byte, err error
 // always called on a zero value, so that a copy is no different from a state
 // restored elsewhere, and shares nothing with the value that was there.
 func (n *Node) SetOpaque(p unsafe.Pointer, b []byte) (err error) {
-	defer n.blame("UnmarshalBinary", &err)
+	defer n.wrapFailure("UnmarshalBinary", &err)
 	n.Zero(p)
 	v := reflect.NewAt(n.Type, p)
 	if n.Type.Kind() == reflect.Pointer {
@@ -57,11 +57,11 @@ func (n *Node) SetOpaque(p unsafe.Pointer, b []byte) (err error) {
 		v, b = v.Elem(), b[1:]
 		v.Set(reflect.New(n.Type.Elem()))
 	}
-	return v.Interface().(carrier).UnmarshalBinary(b)
+	return v.Interface().(binaryValue).UnmarshalBinary(b)
 }
 
-// blame is deferred: it names the field in an error or a panic of its method.
-func (n *Node) blame(method string, err *error) {
+// wrapFailure must be deferred. It names the field in an error or a panic of its method.
+func (n *Node) wrapFailure(method string, err *error) {
 	if r := recover(); r != nil {
 		*err = n.errorf("%s panicked: %v", method, r)
 	} else if *err != nil {

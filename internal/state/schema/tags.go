@@ -155,7 +155,7 @@ func (c *compiler) checkTag(parent, f *Node, tag parsedTag, inList bool) error {
 		return errors.New("tags key and secret exclude each other: a client needs the key to tell the elements apart")
 	case blends != 0 && !f.Holds(Num) && !f.Holds(Angle):
 		return fmt.Errorf("tag %v is on a %v: use it on a fixed.Num, Angle, Vec2, Vec3 or Quat", blends, f.Type)
-	case f.Kind == Opaque && !carriesItself(f.Type):
+	case f.Kind == Opaque && !isBinaryValue(f.Type):
 		return fmt.Errorf("tag opaque is on a %v: give it the methods AppendBinary([]byte) ([]byte, error) and UnmarshalBinary([]byte) error", f.Type)
 	}
 	return errors.Join(

@@ -12,8 +12,8 @@ import (
 	"github.com/instep/instep/internal/state/schema"
 )
 
-// A struct takes fadeTime to reach its place after its latest correction. That pace
-// would make the largest errors look like a leap, so they take up to slowFade.
+// An error fades in fadeTime from its latest correction. The largest errors would
+// then look like a jump, so they take up to slowFade.
 const fadeTime, slowFade = 100 * time.Millisecond, 220 * time.Millisecond
 
 // frameTicks is how far a thing is taken to move from one picture to the next, at most.
@@ -30,7 +30,7 @@ type Fader struct {
 	now, next errorSet
 	index     map[unsafe.Pointer]int // from an anchor in now.picture into now.fades
 	spare     *schema.State          // for Glide
-	largest   float64                // error so far, which is all that is known of the game's scale
+	largest   float64                // the largest error so far, against which others count as large or small
 }
 
 // An errorSet is a raw picture and the errors of its structs.

@@ -102,8 +102,8 @@ func (b *Blender) fold(s *shape, n *schema.Node, at uintptr) {
 // width returns how many Nums it takes to hold the error of one such struct.
 func (s *shape) width() int { return len(s.nums) + len(s.angles) + 4*len(s.quats) }
 
-// anchor returns the address of a struct's first value that blends. It names
-// the struct within a state, as its own address, which an inner one may share, does not.
+// anchor returns the address of a struct's first value that blends. It identifies
+// the struct within a state. Its own address would not, since an inner struct may start there too.
 func (s *shape) anchor(p unsafe.Pointer) unsafe.Pointer {
 	switch {
 	case len(s.nums) > 0:

@@ -75,8 +75,8 @@ func (b *Blender) blend(dst, from, to *schema.State, t float64, g identity.Gap) 
 	return true
 }
 
-// lerp is Num.Lerp for t in [0, One], rounded down. It inlines, and takes only
-// plain products. The terms may wrap, but their sum lies between x and y.
+// lerp is Num.Lerp for t in [0, One], rounded down. It inlines, and needs no
+// 128-bit product. The terms may wrap, but their sum lies between x and y.
 func lerp(x, y, t fixed.Num) fixed.Num {
 	const low = fixed.One - 1
 	lows := uint64(x&low)*uint64(fixed.One-t) + uint64(y&low)*uint64(t)

@@ -51,7 +51,7 @@ func newPresses(plan *schema.InputPlan) presses {
 }
 
 func (p *presses) sample(now time.Duration, after instep.Tick, input unsafe.Pointer) {
-	p.plan.Acts(input, func(field int, value []byte) {
+	p.plan.Commands(input, func(field int, value []byte) {
 		if p.plan.IsQueue(field) {
 			p.orders.make(field, value, origin{now, after})
 			return
@@ -63,7 +63,7 @@ func (p *presses) sample(now time.Duration, after instep.Tick, input unsafe.Poin
 
 func (p *presses) eachCommand(input []byte, yield func(field int, value []byte)) {
 	p.plan.Decode(p.scratch, input)
-	p.plan.Acts(p.scratch, yield)
+	p.plan.Commands(p.scratch, yield)
 }
 
 func (p *presses) issue(now time.Duration, tick instep.Tick, input []byte) {
