@@ -31,7 +31,7 @@ command -v go >/dev/null || missing "Go is missing: see https://go.dev/dl"
 . ../../.ci/dotnet
 mono_libs=${MONO_LIBS:-/usr/lib/mono/4.5}
 ../../.ci/need mcs mono-devel
-../../.ci/need chromium chromium
+../../.ci/need "${INSTEP_CHROMIUM:-chromium}" chromium
 [ -e "$mono_libs/System.Net.Http.dll" ] || missing "set MONO_LIBS to Mono's folder lib/mono/4.5"
 
 if [ "$quick" ]; then
@@ -98,12 +98,13 @@ compile_sdk() {
 	local sources
 	mapfile -t sources < <(find Runtime -name '*.cs' | sort)
 	csc Instep.dll @Runtime/csc.rsp "-doc:$bin/Instep.xml" "${sources[@]}"
+	(csc Referee.dll -t:exe 'Referee~/Program.cs' 'Samples~/Coins/Coins.cs') # in a subshell, so that nothing refers to it
 }
 
 # The samples and the generated types are an assembly apart, so that they can use only what is public.
 compile_tests() {
 	csc Samples.dll 'Tests~'/{engine,generated,manual}/*.cs -nullable:annotations -define:UNITY_WEBGL {Unity,Unity/WebGL,Editor}/*.cs \
-		'Samples~'/*/*.cs "$out"/*.g.cs
+		'Samples~'/*/*.cs ../../internal/tools/scaffold/csharp/Assets/Game/*.cs "$out"/*.g.cs
 	csc Instep.Tests.exe -t:exe 'Tests~'/*.cs
 }
 
@@ -113,12 +114,13 @@ build_dotnet() {
 	if [ "$quick" ]; then
 		compile_sdk
 	else
-		dotnet build 'DotNet~' -c Release -v q -o "$bin" --disable-build-servers "-p:BaseIntermediateOutputPath=$out/obj/" >"$out/build.log" ||
+		dotnet build 'Referee~' -c Release -v q -o "$bin" --disable-build-servers --artifacts-path "$out/artifacts" >"$out/build.log" ||
 			{ cat "$out/build.log" && false; }
 		built=("$bin/Instep.dll")
 	fi
 	compile_tests
-	echo "{\"runtimeOptions\": {\"framework\": {\"name\": \"Microsoft.NETCore.App\", \"version\": \"${runtime##*/}\"}}}" >"$bin/Instep.Tests.runtimeconfig.json"
+	echo "{\"runtimeOptions\": {\"framework\": {\"name\": \"Microsoft.NETCore.App\", \"version\": \"${runtime##*/}\"}}}" |
+		tee "$bin/Referee.runtimeconfig.json" >"$bin/Instep.Tests.runtimeconfig.json"
 }
 
 # Mono's class library is the nearest to Unity's that can be had outside the editor.

@@ -67,6 +67,7 @@ type Judge struct {
 	electors []*Seat          // scratch
 	result   resultVote
 	referee  Referee
+	inquiry  *inquiry // nil before the first dispute
 }
 
 // New returns a judge of the ticks after one.
@@ -134,6 +135,9 @@ func (j *Judge) Run(now time.Duration) {
 			s.runRepair(now)
 		}
 	}
+	if j.inquiry != nil {
+		j.runInquiry(now, j.inquiry.opened+inquiryWait)
+	}
 }
 
 // electorate returns the seats that have a vote. It is good until the next call.
@@ -175,12 +179,7 @@ func (j *Judge) vote(now time.Duration, tick instep.Tick) bool {
 		return true
 	}
 	electors := j.electorate(now)
-	sum, votes := peer.Plurality(electors, func(s *Seat) (uint16, bool) {
-		if s.peer != nil && s.sums.first <= tick && tick < s.sums.next() {
-			return *s.sums.At(int(tick - s.sums.first)), true
-		}
-		return 0, false
-	})
+	sum, votes := peer.Plurality(electors, func(s *Seat) (uint16, bool) { return s.checksumOf(tick) })
 	cast, expected := 0, 0
 	for _, s := range electors {
 		switch {
@@ -211,16 +210,17 @@ func (j *Judge) vote(now time.Duration, tick instep.Tick) bool {
 	case expected > 0 && j.rate.At(j.config.Announced.Final-tick) < voteWithin:
 		return false
 	case split && cast == len(electors):
-		j.dispute(tick)
+		j.dispute(now, tick)
 		return false
 	}
 	j.settle(verdict{})
 	return true
 }
 
-func (j *Judge) dispute(tick instep.Tick) {
+func (j *Judge) dispute(now time.Duration, tick instep.Tick) {
 	j.disputed = tick
 	j.Disputes++
 	j.config.Logger.Warn("the players' states differ and none has a majority; the match is disputed", "tick", tick)
 	j.config.OnDispute(tick)
+	inquire(j, now, func(s *Seat) (uint16, bool) { return s.checksumOf(tick) }, func(_, _ uint16) instep.Tick { return tick })
 }

@@ -170,16 +170,22 @@ func (s *Seat) endRepair(report *wire.Report) {
 	}
 	s.judge.Desyncs++
 	c.Logger.Warn("desync", "what", e.String(), "player", s.player, "platform", fix.platform)
-	if c.OnDesync == nil {
-		return
-	}
 	if fix.request != nil && fix.request.Got != nil {
 		e.StateTick, e.Ours = fix.request.Got.Tick, fix.request.Got.Packed
 	}
 	if report != nil && len(report.Packed) <= 2*len(e.Ours)+evidenceSlack {
 		e.Theirs = slices.Clone(report.Packed)
 	}
-	if base := c.Archive.Before(fix.bad - 1); base != nil {
+	s.judge.keep(e)
+}
+
+// keep adds the snapshot and log that lead to a desync, and passes the evidence on.
+func (j *Judge) keep(e match.Evidence) {
+	c := &j.config
+	if c.OnDesync == nil {
+		return
+	}
+	if base := c.Archive.Before(e.Tick - 1); base != nil {
 		e.Base, e.Log = base.Snapshot, c.Archive.LogAfter(base)
 	}
 	c.OnDesync(e)

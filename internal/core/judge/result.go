@@ -118,6 +118,10 @@ func (j *Judge) Result(now time.Duration) (match.Outcome, bool) {
 	t := j.count(now)
 	o, settled := j.resultByVote(now, t)
 	o.DecidedBy, o.Referee, v.imminent = match.ByVote, r.fault(now), settled
+	if settled && o.Ending == match.Disputed {
+		inquire(j, now, (*Seat).claim, func(a, b claim) instep.Tick { return min(a.tick, b.tick) })
+		settled = j.runInquiry(now, v.lastAt+lastInquiryWait)
+	}
 	var wait time.Duration
 	if r.expected {
 		wait = refereeWait

@@ -98,5 +98,13 @@ func (s *Seat) Trusted() bool { return s.repair == nil && !s.flagged }
 // Done reports whether the player has said that the match ended.
 func (s *Seat) Done() bool { return s.done != nil }
 
+// checksumOf returns the seat's vote on a tick, if it has one that awaits a verdict.
+func (s *Seat) checksumOf(tick instep.Tick) (uint16, bool) {
+	if s.peer == nil || tick < s.sums.first || tick >= s.sums.next() {
+		return 0, false
+	}
+	return *s.sums.At(int(tick - s.sums.first)), true
+}
+
 // AddChecksum queues the checksum of a final tick, for the next Run.
 func (s *Seat) AddChecksum(tick instep.Tick, sum uint16) { s.sums.add(s.judge, tick, sum) }

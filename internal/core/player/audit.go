@@ -90,6 +90,18 @@ func (a *audit) report(m *wire.Repair, wrong, right *schema.State) {
 	a.lastDesync = match.Desync{Seat: a.match.Seat, Tick: m.Bad, Field: r.Field, Got: r.Got, Want: r.Want, Repaired: true}
 }
 
+// compare answers the other side of a dispute with how the client's state, if it still has it, differs.
+func (a *audit) compare(m *wire.Compare, own *schema.State) {
+	var d wire.Difference
+	if other, err := snapshot.Load(a.plan, m.Packed); err == nil && own != nil {
+		for _, first := range a.plan.Diff(own, other, 1) {
+			d = wire.Difference{Field: first.Field, Got: first.Got, Want: first.Want}
+			a.lastDesync = match.Desync{Seat: a.match.Seat, Tick: m.Tick, Field: d.Field, Got: d.Got, Want: d.Want}
+		}
+	}
+	a.server.tell(&d)
+}
+
 func (a *audit) corruptNext(field string) error {
 	if err := a.plan.CheckPath(field); err != nil {
 		return err

@@ -133,8 +133,15 @@ func (f *logFollower) encode(tick instep.Tick) ([]byte, error) {
 }
 
 func (f *logFollower) take(_ time.Duration, m wire.Message) {
-	if ask, ok := m.(*wire.Ask); ok {
-		f.snapshots.ask(ask)
+	switch m := m.(type) {
+	case *wire.Ask:
+		f.snapshots.ask(m)
+	case *wire.Compare:
+		var own *schema.State
+		if held := f.final(m.Tick); held != nil {
+			own = held.State
+		}
+		f.audit.compare(m, own)
 	}
 }
 

@@ -117,7 +117,7 @@ func (p *Player) handle(m wire.Message) error {
 		return p.start(m)
 	case *wire.Repair:
 		return p.repair(m)
-	case *wire.Ask:
+	case *wire.Ask, *wire.Compare:
 		if p.started {
 			p.follower.take(p.now, m)
 		}

@@ -100,6 +100,9 @@ func (r *Room) handle(p *connection, m wire.Message) {
 		p.takeChecksums(r.now, m)
 	case *wire.Offer:
 		r.archive.TakeOffer(p.Peer, m)
+		s.judged.TakeOffer(m)
+	case *wire.Difference:
+		s.judged.TakeDifference(m)
 	case *wire.Report:
 		s.judged.TakeReport(m)
 	case *wire.Done:

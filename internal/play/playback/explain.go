@@ -21,11 +21,14 @@ var presences = [...]string{instep.Joined: "joined ", instep.Away: "away ", inst
 // which of them a re-run agrees with, and the inputs of the last few ticks. With
 // nil rules it prints what it can without the game.
 func Explain(w io.Writer, r *rules.Rules, b *record.Bundle, limit int, ticks instep.Tick) error {
-	d := b.Desync
+	d := b.Evidence
 	d.Field, d.Got, d.Want = Plain(d.Field), Plain(d.Got), Plain(d.Want)
 	fmt.Fprintf(w, "%s\n\nmatch   %s (%s %s, %v, simulate %s)\nclient  %s\nserver  %s\n", d,
 		Plain(b.Spec.ID), Plain(b.Spec.Game), Plain(b.Spec.Version), b.Spec.Mode, b.Spec.Simulate,
 		Plain(cmp.Or(b.Platform, "not known")), Plain(b.Server))
+	if b.Rival != nil {
+		fmt.Fprintf(w, "rival   %s\n", Plain(cmp.Or(b.Rival.Platform, "not known")))
+	}
 	show := func(input []byte) string { return fmt.Sprintf("%x", input) }
 	if r != nil {
 		fmt.Fprintln(w)
@@ -55,6 +58,10 @@ func Explain(w io.Writer, r *rules.Rules, b *record.Bundle, limit int, ticks ins
 
 func explainStates(w io.Writer, r *rules.Rules, b *record.Bundle, limit int) (err error) {
 	var theirs, ours *schema.State
+	other := "the match's"
+	if b.Rival != nil {
+		other = "the rival's"
+	}
 	if len(b.Theirs) > 0 {
 		theirs, err = snapshot.Load(r.State, b.Theirs)
 		if err != nil {
@@ -63,14 +70,16 @@ func explainStates(w io.Writer, r *rules.Rules, b *record.Bundle, limit int) (er
 	}
 	if len(b.Ours) > 0 {
 		ours, err = snapshot.Load(r.State, b.Ours)
-		if err != nil {
+		if err != nil && b.Rival != nil {
+			fmt.Fprintf(w, "The rival sent a state that cannot be read: %v\n", err)
+		} else if err != nil {
 			return fmt.Errorf("the match's state: %w", err)
 		}
 	}
 	if theirs == nil || ours == nil {
 		fmt.Fprintln(w, "The bundle does not have both states, so there is nothing to compare.")
 	} else {
-		fmt.Fprintf(w, "The client's state beside the match's, at tick %d:\n", b.StateTick)
+		fmt.Fprintf(w, "The client's state beside %s, at tick %d:\n", other, b.StateTick)
 		for i, d := range r.State.Diff(theirs, ours, limit+1) {
 			if i == limit {
 				fmt.Fprintln(w, "  and more: raise --limit")
@@ -93,10 +102,10 @@ func explainStates(w io.Writer, r *rules.Rules, b *record.Bundle, limit int) (er
 	switch {
 	case run.Tick != b.StateTick:
 	case is(ours):
-		fmt.Fprintf(w, "\nA re-run here from tick %d gives the match's state.\n", b.Base.Tick)
+		fmt.Fprintf(w, "\nA re-run here from tick %d gives %s state.\n", b.Base.Tick, other)
 	case is(theirs):
 		fmt.Fprintf(w, "\nA re-run here from tick %d gives the client's state: suspect the others.\n", b.Base.Tick)
-	case ours != nil:
+	case ours != nil && (theirs != nil || b.Rival == nil):
 		fmt.Fprintf(w, "\nA re-run here from tick %d gives neither state: Step is not deterministic, so try check and vet.\n", b.Base.Tick)
 	}
 	return nil

@@ -138,6 +138,24 @@ type Evidence struct {
 	Theirs, Ours []byte      // packed states; either may be missing
 	Base         Snapshot    // from before Tick
 	Log          []byte      // from Base.Key on
+	Rival        *Rival      // in a dispute, whose state Ours is; nil if the match had a right one
+}
+
+// A Rival is the other side of a dispute.
+type Rival struct {
+	Seat     instep.Seat `json:"seat"`
+	Platform string      `json:"client"`
+}
+
+func (e Evidence) String() string {
+	if e.Rival == nil {
+		return e.Desync.String()
+	}
+	s := fmt.Sprintf("seat %d differs from seat %d at tick %d", e.Seat, e.Rival.Seat, e.Tick)
+	if e.Field != "" {
+		s += fmt.Sprintf(": %s is %s, want %s", e.Field, e.Got, e.Want)
+	}
+	return s + "; disputed"
 }
 
 // A Source is where a client got the state to go on from.

@@ -20,16 +20,17 @@ type Bundle struct {
 // bundleInfo is the part of a Bundle that is stored as JSON.
 type bundleInfo struct {
 	match.Desync
-	StateTick instep.Tick `json:"state_tick"`
-	Client    string      `json:"client"`
-	Server    string      `json:"server"`
+	StateTick instep.Tick  `json:"state_tick"`
+	Client    string       `json:"client"`
+	Server    string       `json:"server"`
+	Rival     *match.Rival `json:"rival,omitempty"`
 }
 
 // Bytes returns the bundle as a file, whose log starts at its snapshot's key.
 func (b *Bundle) Bytes() []byte {
 	var out Buffer
 	out.Header(b.Header)
-	out.json(kindDesync, bundleInfo{b.Desync, b.StateTick, b.Platform, b.Server})
+	out.json(kindDesync, bundleInfo{b.Desync, b.StateTick, b.Platform, b.Server, b.Rival})
 	out.add(kindTheirs, b.Theirs)
 	out.add(kindOurs, b.Ours)
 	out.Snapshot(b.Base)
@@ -73,6 +74,6 @@ func ReadBundle(data []byte) (*Bundle, error) {
 	case !w.sealed:
 		return nil, fmt.Errorf("the bundle is cut after byte %d: copy it again", w.size)
 	}
-	b.Desync, b.StateTick, b.Platform, b.Server = a.Desync, a.StateTick, a.Client, a.Server
+	b.Desync, b.StateTick, b.Platform, b.Server, b.Rival = a.Desync, a.StateTick, a.Client, a.Server, a.Rival
 	return b, nil
 }

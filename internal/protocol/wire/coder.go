@@ -24,10 +24,10 @@ const numKinds = 50
 var kinds = [numKinds]Message{
 	1: (*Resume)(nil), 2: (*Ready)(nil), 3: (*Sums)(nil), 4: (*Offer)(nil), 5: (*Report)(nil),
 	6: (*Done)(nil), 7: (*Leave)(nil), 8: (*Got)(nil),
-	16: (*Pause)(nil), 17: (*Chat)(nil),
+	15: (*Difference)(nil), 16: (*Pause)(nil), 17: (*Chat)(nil),
 	32: (*Welcome)(nil), 33: (*Start)(nil), 34: (*Ask)(nil), 35: (*Repair)(nil), 36: (*Over)(nil),
 	37: (*Close)(nil), 38: (*Timing)(nil), 39: (*Summary)(nil), 40: (*Fragment)(nil), 41: (*Dispute)(nil),
-	49: (*Waiting)(nil),
+	48: (*Compare)(nil), 49: (*Waiting)(nil),
 }
 
 var kindOf = func() map[reflect.Type]byte {

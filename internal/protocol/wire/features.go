@@ -5,11 +5,14 @@ package wire
 // connection will use. A peer that knows of none sends nothing, which is the empty set.
 type Features uint64
 
+// FeatureCompare lets a server send Compare.
+const FeatureCompare Features = 1 << 3
+
 // FeatureWaiting lets a server send Waiting.
 const FeatureWaiting Features = 1 << 4
 
 // Supported is every feature that this build has.
-const Supported = FeatureWaiting
+const Supported = FeatureCompare | FeatureWaiting
 
 // Has reports whether the set has all of some features.
 func (f Features) Has(wanted Features) bool { return f&wanted == wanted }

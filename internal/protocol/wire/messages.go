@@ -209,6 +209,28 @@ type Dispute struct{ Tick instep.Tick }
 
 func (m *Dispute) code(c *Coder) { c.tick(&m.Tick) }
 
+// Compare shows a client the state that the other side of a dispute has at a tick. Another
+// player sent it, so it may be anything.
+type Compare struct {
+	Tick   instep.Tick
+	Packed []byte
+}
+
+func (m *Compare) code(c *Coder) {
+	c.tick(&m.Tick)
+	c.bytes(&m.Packed, snapshot.MaxPacked)
+}
+
+// Difference answers Compare with the first field that differs: Got is the client's value,
+// and Want the other side's. It is empty if the client cannot tell.
+type Difference struct{ Field, Got, Want string }
+
+func (m *Difference) code(c *Coder) {
+	text(c, &m.Field, maxText)
+	text(c, &m.Got, maxText)
+	text(c, &m.Want, maxText)
+}
+
 // Done says that the match ended for a client.
 type Done struct {
 	Tick   instep.Tick

@@ -49,6 +49,8 @@ var samples = []Message{
 	&Summary{Tick: 300, Missing: true, Presence: []byte{2, 3}, Events: []instep.Event{{Kind: 1, Subject: 7, Value: -1, At: fixed.Vec3{X: fixed.One, Y: 1, Z: -2}}}},
 	&Fragment{Update: Update{Tick: 300, Newer: 3, Older: 6, Verified: true, Delta: []byte{1, 2}}, Size: 1082, Parity: 1, Index: 1},
 	&Dispute{Tick: 300},
+	&Compare{Tick: 300, Packed: []byte{1, 2}},
+	&Difference{Field: "HP", Got: "91", Want: "90"},
 	&Waiting{Seats: match.SeatSet{}.With(1).With(127)},
 }
 

@@ -1,5 +1,5 @@
 // Package scaffold writes a new game: a copy of the one in the folder starter,
-// in a module of its own.
+// in a module of its own, or of the one in the folder csharp, with the Unity package.
 package scaffold
 
 import (
@@ -29,20 +29,10 @@ var unfit = regexp.MustCompile(`[^a-z0-9]+`)
 // ready is false if the module needs `go mod tidy` first, because instep's source
 // could not be found or fetched.
 func Write(ctx context.Context, dir, checkout string) (ready bool, err error) {
-	if dir == "" {
-		return false, errors.New("the folder's name is empty: give one, such as mygame")
-	}
-	if entries, err := os.ReadDir(dir); len(entries) > 0 {
-		return false, fmt.Errorf("%s is not empty: choose a new folder", dir)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, fmt.Errorf("%s cannot be the game's folder: %w", dir, err)
-	}
-	abs, err := filepath.Abs(dir)
+	name, err := nameFor(dir)
 	if err != nil {
 		return false, err
 	}
-	name := gameName(filepath.Base(abs))
-
 	lib, err := findLibrary(ctx, checkout)
 	if err != nil {
 		return false, err
@@ -57,15 +47,38 @@ func Write(ctx context.Context, dir, checkout string) (ready bool, err error) {
 		files[entry.Name()] = bytes.ReplaceAll(text, []byte(`"starter"`), []byte(`"`+name+`"`))
 	}
 
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return false, err
+	return lib.dir != "", writeFiles(dir, files)
+}
+
+// nameFor returns the name of a game in dir, which must be empty or not exist.
+func nameFor(dir string) (string, error) {
+	if dir == "" {
+		return "", errors.New("the folder's name is empty: give one, such as mygame")
 	}
+	if entries, err := os.ReadDir(dir); len(entries) > 0 {
+		return "", fmt.Errorf("%s is not empty: choose a new folder", dir)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%s cannot be the game's folder: %w", dir, err)
+	}
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return gameName(filepath.Base(abs)), nil
+}
+
+// writeFiles writes files by their slash-separated paths in dir.
+func writeFiles(dir string, files map[string][]byte) error {
 	for file, text := range files {
-		if err := os.WriteFile(filepath.Join(dir, file), text, 0o666); err != nil {
-			return false, err
+		path := filepath.Join(dir, filepath.FromSlash(file))
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, text, 0o666); err != nil {
+			return err
 		}
 	}
-	return lib.dir != "", nil
+	return nil
 }
 
 // gameName makes a folder's name fit for a game and for a module path.

@@ -24,7 +24,7 @@ namespace Instep.Tests
         public static IEnumerable<(string, Action)> All(Servers servers)
         {
             yield return ("WebGL: the bridge's two halves have the same functions", Signatures);
-            if (Type.GetType("Mono.Runtime") == null) yield return ("WebGL: a client joins, plays and resumes through the bridge in Chromium", () => Play(servers));
+            if (Program.Runtime == "dotnet") yield return ("WebGL: a client joins, plays and resumes through the bridge in Chromium", () => Play(servers));
         }
 
         static void Signatures()
@@ -95,7 +95,7 @@ namespace Instep.Tests
                 site.Start();
                 Task.Run(Serve);
                 string folder = Servers.NewFolder(), portFile = Path.Combine(folder, "DevToolsActivePort"), origin = $"http://{site.LocalEndpoint}", url = "";
-                chromium = servers.Start("/usr/bin/env", "chromium --headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --no-proxy-server " +
+                chromium = servers.Start("/usr/bin/env", $"{Environment.GetEnvironmentVariable("INSTEP_CHROMIUM") ?? "chromium"} --headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --no-proxy-server " +
                     $"--log-level=3 \"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1\" --remote-debugging-port=0 --user-data-dir={folder} {origin}", quiet: true);
                 Loop.While(() => chromium.HasExited ? throw new Exception("Chromium did not start: install it") : !File.Exists(portFile) || File.ReadAllLines(portFile).Length < 2);
                 using var http = new HttpClient();

@@ -46,7 +46,7 @@ namespace Instep.Tests
             }
             Tally last = bots[steady].Client.Confirmed;
             Stats stats = bots[steady].Client.Stats;
-            That(bots[corrupted].Client.Stats.LastDesync.StartsWith("tick 300: byte 2"), $"\"{bots[corrupted].Client.Stats.LastDesync}\" names the tick and the score");
+            That(bots[corrupted].Client.Stats.LastDesync.StartsWith("tick 300: at byte 2"), $"\"{bots[corrupted].Client.Stats.LastDesync}\" names the tick and the score");
             Equal(last.Presses[killed], 0, "presses that were guessed");
             Equal(last.Disorders, 0, "orders out of order");
             // A press that is a second old is dropped, as it may be while Lockstep waits for the killed client.

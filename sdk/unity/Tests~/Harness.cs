@@ -39,6 +39,16 @@ namespace Instep.Tests
             http.SendAsync(new HttpRequestMessage(method, url) { Content = new StringContent(json) }).Result.EnsureSuccessStatusCode();
         }
 
+        /// <summary>Runs a program to its end, and returns all that it printed.</summary>
+        public static (int Status, string Output) Run(string program, string arguments)
+        {
+            using var process = Process.Start(new ProcessStartInfo(program, arguments) { RedirectStandardOutput = true, RedirectStandardError = true, UseShellExecute = false });
+            var errors = process.StandardError.ReadToEndAsync();
+            string output = process.StandardOutput.ReadToEnd() + errors.Result;
+            process.WaitForExit();
+            return (process.ExitCode, output);
+        }
+
         public Process Start(string program, string arguments, bool quiet = false)
         {
             var info = new ProcessStartInfo(Path.Combine(Program.Folder, program), arguments) { RedirectStandardOutput = true, RedirectStandardError = quiet, UseShellExecute = false };

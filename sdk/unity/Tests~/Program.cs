@@ -13,25 +13,36 @@ namespace Instep.Tests
 
         static int ran, failures;
 
+        /// <summary>The program that runs these tests.</summary>
+        public static string Runtime => Type.GetType("Mono.Runtime") == null ? "dotnet" : "mono";
+
+        /// <summary>The path of an assembly that was built for this runtime.</summary>
+        public static string Beside(string name) => System.IO.Path.Combine(Folder, Runtime, name);
+
         static int Main(string[] args)
         {
             Folder = args[0];
             bool Chosen((string Name, Action Run) test) => args.Length < 2 || args.Skip(1).Any(test.Name.Contains);
-            foreach (var test in NumberTests.All.Concat(WireTests.All).Concat(SchemaTests.All).Concat(IdentityTests.All).Concat(DescribedTests.All).Concat(OfflineTests.All).Concat(DeterminismTests.All).Where(Chosen)) Run(test);
+            var inTurn = new[] { NumberTests.All, WireTests.All, SchemaTests.All, IdentityTests.All, DescribedTests.All, OfflineTests.All, DeterminismTests.All, StarterTests.All() };
+            foreach (var test in inTurn.SelectMany(tests => tests).Where(Chosen)) Run(test);
 
             // Matches take real time, so they are played side by side.
             using var servers = new Servers();
-            List<Thread> matches = FrameTests.All(servers).Concat(StateTests.All(servers)).Concat(ClientTests.All(servers))
-                .Concat(TransportTests.All(servers)).Concat(BehaviourTests.All(servers)).Concat(BrowserTests.All(servers))
-                .Where(Chosen).Select(test => new Thread(() => Run(test))).ToList();
+            RunTogether(FrameTests.All(servers).Concat(StateTests.All(servers)).Concat(ClientTests.All(servers)).Where(Chosen));
+            RunTogether(TransportTests.All(servers).Concat(BehaviourTests.All(servers)).Concat(RecordTests.All(servers)).Concat(BrowserTests.All(servers)).Where(Chosen));
+            if (ran == 0) Console.WriteLine("FAIL  no test has such a name");
+            return ran > 0 && failures == 0 ? 0 : 1;
+        }
+
+        static void RunTogether(IEnumerable<(string Name, Action Run)> tests)
+        {
+            List<Thread> matches = tests.Select(test => new Thread(() => Run(test))).ToList();
             foreach (Thread match in matches)
             {
                 match.Start();
                 Thread.Sleep(300);
             }
             matches.ForEach(match => match.Join());
-            if (ran == 0) Console.WriteLine("FAIL  no test has such a name");
-            return ran > 0 && failures == 0 ? 0 : 1;
         }
 
         static void Run((string Name, Action Run) test)

@@ -88,7 +88,7 @@ namespace Instep
         public Source RecoveredFrom;
         /// <summary>How often its state was found wrong and repaired.</summary>
         public int Desyncs;
-        /// <summary>The first bad tick of the last desync, and where the saved states differ.</summary>
+        /// <summary>The last desync or dispute, such as "tick 60: Fighters[1].Hp is 79, want 80". A game with its own Save gets a byte in place of a field.</summary>
         public string? LastDesync;
     }
 

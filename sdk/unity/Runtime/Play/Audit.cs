@@ -1,3 +1,4 @@
+using System;
 using static Instep.Durations;
 
 namespace Instep
@@ -56,14 +57,32 @@ namespace Instep
         public void Report(in Repair repair, byte[]? wrong, FieldDifference? first)
         {
             BitWriter w = session.Channel.Begin(Kind.Report);
-            w.WriteString(first?.Field ?? "");
-            w.WriteString(first?.Got ?? "");
-            w.WriteString(first?.Want ?? "");
+            Write(w, first);
             w.WriteBlob(wrong == null ? null : Snapshot.Pack(wrong));
             session.Channel.Tell();
             sums.Resize(0);
             session.Stats.Desyncs++;
-            session.Stats.LastDesync = first == null ? $"tick {repair.Bad}" : $"tick {repair.Bad}: {first}";
+            session.Stats.LastDesync = first switch
+            {
+                null => $"tick {repair.Bad}",
+                FieldDifference at when at.Field.StartsWith("byte ", StringComparison.Ordinal) => $"tick {repair.Bad}: at {at.Field} the saved state has {at.Got}, want {at.Want}",
+                _ => $"tick {repair.Bad}: {first}",
+            };
+        }
+
+        /// <summary>Answers Compare with where the client's state differs from that of the other side of a dispute.</summary>
+        public void Answer(long tick, FieldDifference? first)
+        {
+            Write(session.Channel.Begin(Kind.Difference), first);
+            session.Channel.Tell();
+            if (first != null) session.Stats.LastDesync = $"tick {tick}: {first}; disputed";
+        }
+
+        static void Write(BitWriter w, FieldDifference? first)
+        {
+            w.WriteString(first?.Field ?? "");
+            w.WriteString(first?.Got ?? "");
+            w.WriteString(first?.Want ?? "");
         }
     }
 }

@@ -40,6 +40,18 @@ namespace Instep
             Reset(repair.Tick, right); // if the game ends there, an Over has said so
         }
 
+        public override FieldDifference? Compare(long tick, ArraySegment<byte> packed)
+        {
+            try
+            {
+                return CopyFinal(tick) is byte[] own ? states.FirstDifference(own, Snapshot.Unpack(packed)) : null;
+            }
+            catch (Exception)
+            {
+                return null; // another player sent the state, and that must not end this client's match
+            }
+        }
+
         public override Instant Run(Instant want)
         {
             if (Session.Started && Log.Final >= Line.Final)

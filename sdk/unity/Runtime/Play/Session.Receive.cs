@@ -142,6 +142,10 @@ namespace Instep
                 case Kind.Ask when Started:
                     Follower.Ask(reader.ReadTick(), reader.ReadFlag());
                     break;
+                case Kind.Compare when Started:
+                    long tick = reader.ReadTick();
+                    Audit.Answer(tick, Follower.Compare(tick, reader.ReadBlob(Limits.Packed)));
+                    break;
                 case Kind.Dispute:
                     disputed = reader.ReadTick() != 0;
                     break;

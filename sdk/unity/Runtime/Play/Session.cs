@@ -57,6 +57,9 @@ namespace Instep
 
         public virtual void Ask(long tick, bool whole) { }
 
+        /// <summary>Where its own state of a tick first differs from another player's; null if it cannot tell.</summary>
+        public virtual FieldDifference? Compare(long tick, ArraySegment<byte> packed) => null;
+
         public virtual void TakeFragment(BitReader r) { }
 
         public virtual void BeforeFlush() { }

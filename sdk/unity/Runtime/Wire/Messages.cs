@@ -8,8 +8,10 @@ namespace Instep
     internal enum Kind : byte
     {
         Resume = 1, Ready, Sums, Offer, Report, Done, Leave, Got,
+        Difference = 15,
         Pause = 16, Chat,
         Welcome = 32, Start, Ask, Repair, Over, Close, Timing, Summary, Fragment, Dispute,
+        Compare = 48,
         Waiting = 49,
     }
 
@@ -18,10 +20,12 @@ namespace Instep
     internal enum Features : ulong
     {
         None = 0,
+        /// <summary>The server shows the other side's state in a dispute.</summary>
+        Compare = 1 << 3,
         /// <summary>The server tells which seats the match waits for.</summary>
         Waiting = 1 << 4,
         /// <summary>All that this client has.</summary>
-        Supported = Waiting,
+        Supported = Compare | Waiting,
     }
 
     /// <summary>The types of a message's fields.</summary>

@@ -6,6 +6,8 @@ namespace UnityEngine
 {
     public enum KeyCode { C, Space, LeftControl }
 
+    public enum PrimitiveType { Sphere, Cube }
+
     public enum RuntimePlatform { LinuxPlayer, WebGLPlayer }
 
     public enum RuntimeInitializeLoadType { SubsystemRegistration }
@@ -73,6 +75,7 @@ namespace UnityEngine
 
     public sealed class Transform
     {
+        public GameObject gameObject;
         public Vector3 position, localScale, eulerAngles;
     }
 
@@ -82,10 +85,15 @@ namespace UnityEngine
 
         public readonly Transform transform = new Transform();
 
-        public GameObject(string name) => All.Add(this);
+        public GameObject(string name) => All.Add(transform.gameObject = this);
 
         /// <summary>The scene of the test on this thread.</summary>
         public static List<GameObject> All => all ??= new List<GameObject>();
+
+        // The samples of the last release, which must still compile, use these two.
+        public static GameObject CreatePrimitive(PrimitiveType type) => new GameObject($"{type}");
+
+        public void SetActive(bool value) { }
 
         public T AddComponent<T>() where T : Component, new() => new T { gameObject = this };
     }
