@@ -9,8 +9,8 @@ import (
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/examples/swarm"
 	"github.com/instep/instep/insteptest"
-	"github.com/instep/instep/internal/testkit/sim"
 	"github.com/instep/instep/internal/protocol/link"
+	"github.com/instep/instep/internal/testkit/sim"
 )
 
 const arenaTickMS = 1000.0 / 30
