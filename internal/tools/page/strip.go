@@ -49,8 +49,8 @@ func isLibrary(function, module string) bool {
 	return strings.HasPrefix(function, internals) || !strings.Contains(top, ".") && top != "main" && top != own
 }
 
-// strip takes the lines from some functions, and the names from those outside the
-// runtime. It zeroes the tables that no function uses any more. The runtime then prints "?" and 0. It reports false, and leaves
+// strip takes the lines and names from some functions, and zeroes the tables that no
+// function uses any more. The runtime then prints "?" and 0. It reports false, and leaves
 // t half changed, if the table is not as expected.
 func strip(t *funcTable, drop func(name string) bool) bool {
 	names, tables, funcs := t.word(headerNames), t.word(headerPCTables), t.word(headerFuncs)
@@ -64,7 +64,7 @@ func strip(t *funcTable, drop func(name string) bool) bool {
 		name, _, _ := bytes.Cut(t.data[min(names+t.word(f+funcName), tables):tables], []byte{0})
 		if drop(string(name)) {
 			t.zero(f+funcPCFile, f+funcPCLine, f+funcUnit, f+funcStartLine)
-			if t.word(f+funcID)&0xff == 0 && !bytes.HasPrefix(name, []byte("runtime.")) {
+			if t.word(f+funcID)&0xff == 0 {
 				t.zero(f + funcName)
 				unnamed = append(unnamed, name)
 			}

@@ -51,7 +51,7 @@ func TestDashboard(t *testing.T) {
 	server.send(t, admin, "PUT", "/v1/matches/other", `{"game": "arena", "roster": [{"id": "cy"}]}`)
 
 	// This tab is not one that fails at an error in the console, where each refusal is one.
-	b := tab{t, newBrowser(t)}
+	b := tab{T: t, ctx: newBrowser(t)}
 	downloads := t.TempDir()
 	call(b, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads})
 	b.do(chromedp.EmulateViewport(1100, 800), chromedp.Navigate(server.url+"/dashboard/"))

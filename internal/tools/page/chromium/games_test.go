@@ -128,7 +128,7 @@ func TestNewGameThenOtherRulesAndNoDrawing(t *testing.T) {
 		b.says("verdict", `do not give the recorded match: .* after tick 0: at tick \d+`)
 		b.until(`!document.querySelector("#status.good")`)
 		b.do(chromedp.Navigate("about:blank"))
-		watch.stop()
+		must(t, watch.stop())
 		_ = watch.wait()
 		if !strings.Contains(watch.stderr.String(), "warning: "+recorded+": the re-run leaves") {
 			t.Errorf("the command said: %s", &watch.stderr)

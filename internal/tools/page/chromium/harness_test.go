@@ -61,7 +61,6 @@ func must(t *testing.T, err error) {
 type program struct {
 	url    string
 	stderr bytes.Buffer // whole after wait
-	stop   func()
 	stdout bytes.Buffer // whole after wait
 	wait   func() error
 	stop   func() error
@@ -72,9 +71,7 @@ func start(t *testing.T, name string, args ...string) *program {
 	t.Helper()
 	p := new(program)
 	lines, w := io.Pipe()
-	ctx, stop := context.WithCancel(t.Context())
-	p.stop = stop
-	cmd := exec.CommandContext(ctx, name, append(args, "--listen", "127.0.0.1:0")...)
+	cmd := exec.CommandContext(t.Context(), name, append(args, "--listen", "127.0.0.1:0")...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), io.MultiWriter(&p.stdout, w), io.MultiWriter(&p.stderr, w)
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 10*time.Second
 	must(t, cmd.Start())

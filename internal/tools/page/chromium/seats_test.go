@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"os/exec"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -41,8 +42,10 @@ func TestTheEndOfAMatchIsInWords(t *testing.T) {
 	browser, demo := newBrowser(t), start(t, instep, "demo", "--bots", "0", "--options", `{"score_limit": 1}`)
 	b := newTab(t, browser)
 	b.play(demo.url + "?name=Ada")
-	match := eval[string](b, "page.match")
-	go run("", instep, "bots", "--url", demo.url, "--game", "arena", "--match", match, "--players", "5", "--duration", "60s") //nolint:errcheck // the page tells
+	bots := exec.CommandContext(t.Context(), instep, "bots", "--url", demo.url, "--game", "arena",
+		"--match", eval[string](b, "page.match"), "--players", "8", "--duration", "0")
+	must(t, bots.Start())
+	t.Cleanup(func() { _ = bots.Wait() })
 	b.says("notice-text", `ended at tick \d+\.\n\S+-\d+ wins$`)
 
 	// A game with no words of its own.
