@@ -11,7 +11,7 @@ import (
 	"github.com/instep/instep/internal/state/rules"
 )
 
-// sdk/unity/test.sh compiles what is generated, and holds it to Go's bytes.
+// sdk/unity/test.sh compiles what is generated, and compares its encoding with Go's.
 
 func generate(t *testing.T, game instep.AnyGame, namespace string) (string, error) {
 	t.Helper()

@@ -10,7 +10,7 @@ import (
 	"github.com/instep/instep/internal/state/schema"
 )
 
-// maxInline is the longest array of numbers that a delta takes as so many fields.
+// maxInline is the longest array of numbers whose elements a delta treats as separate fields.
 const maxInline = 4
 
 // A shape is a row type with its structs flattened, as calls that build a Shape<T>.

@@ -86,7 +86,7 @@ namespace Instep
         void Step(Frame<TInput> frame);
     }
 
-    /// <summary>A game with its own stand-in for a missing input. The default is the last one for 250 ms, then zero.</summary>
+    /// <summary>A game with its own guess for a missing input. The default is the last one for 250 ms, then zero.</summary>
     public interface IGuess<TInput>
     {
         /// <summary>Guesses from the seat's last real input, which is age ticks old. It must not change the state.</summary>
@@ -114,7 +114,7 @@ namespace Instep
         public Setup(ulong seed, int seats, int tickRate, ReadOnlyMemory<byte> options = default) =>
             (Seed, Seats, TickRate, Options) = (seed, seats, tickRate, options);
 
-        /// <summary>For <see cref="Rand"/>. It is 0 in StateSync.</summary>
+        /// <summary>The seed for <see cref="Rand"/>. It is 0 in StateSync.</summary>
         public ulong Seed { get; }
         /// <summary>The number of seats.</summary>
         public int Seats { get; }
@@ -138,11 +138,11 @@ namespace Instep
     /// <summary>Something to show or play once, such as a sound. After a rollback, events are told apart by Kind, Subject and order.</summary>
     public struct GameEvent
     {
-        /// <summary>The game gives it meaning.</summary>
+        /// <summary>What kind of event it is. The game chooses the numbers.</summary>
         public ushort Kind;
         /// <summary>Whom it concerns.</summary>
         public uint Subject;
-        /// <summary>The game gives it meaning.</summary>
+        /// <summary>A number whose meaning the game chooses.</summary>
         public long Value;
         /// <summary>Where it happened.</summary>
         public Vec3 At;

@@ -57,13 +57,13 @@ namespace Instep.Tests
 
         public int Orders { get; private set; }
 
-        public Controls Next(bool acts)
+        public Controls Next(bool commands)
         {
             if (dice.Below(15) == 0) (controls.X, controls.Y) = ((int)dice.Below(3) - 1, (int)dice.Below(3) - 1);
-            controls.Dash = acts && dice.Below(30) == 0;
+            controls.Dash = commands && dice.Below(30) == 0;
             Presses += controls.Dash ? 1 : 0;
             controls.Drops.Clear();
-            for (int n = acts && dice.Below(40) == 0 ? 5 : 0; n > 0; n--) controls.Drops.Add(new Vec2(Fixed.FromRaw((byte)Orders++), dice.NextFixed() * 4));
+            for (int n = commands && dice.Below(40) == 0 ? 5 : 0; n > 0; n--) controls.Drops.Add(new Vec2(Fixed.FromRaw((byte)Orders++), dice.NextFixed() * 4));
             return controls;
         }
     }
@@ -86,7 +86,7 @@ namespace Instep.Tests
         public FrameClient<Tally, Controls> Client { get; }
 
         /// <summary>Whether it presses and gives orders, until shortly before the end.</summary>
-        public bool Acts { get; set; }
+        public bool GivesCommands { get; set; }
 
         public long Tick => Client.ConfirmedTick;
 
@@ -112,7 +112,7 @@ namespace Instep.Tests
 
         public bool Update()
         {
-            bool running = Client.Update(Hands.Next(Acts && Client.Status.Stage == Stage.Playing && Client.To.Game.TicksLeft > 90));
+            bool running = Client.Update(Hands.Next(GivesCommands && Client.Status.Stage == Stage.Playing && Client.To.Game.TicksLeft > 90));
             if (Client.From != null)
             {
                 That(Client.From.Game.TicksLeft - Client.To.Game.TicksLeft is 0 or 1, "the two states are a tick apart");

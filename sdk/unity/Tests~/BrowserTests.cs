@@ -62,7 +62,7 @@ namespace Instep.Tests
             Loop.While(() => Loop.Update(web, native) && web.Tick < 60);
             web.Client.Disconnect();
 
-            web = new Bot(Join(new JoinRequest()), options) { Acts = true };
+            web = new Bot(Join(new JoinRequest()), options) { GivesCommands = true };
             web.Update();
             That(web.Client.Session.Follower.Held > 0, "it has a snapshot from localStorage");
             Loop.While(() => Loop.Update(web, native) && web.Client.Session.Audit.Checked == 0);

@@ -109,7 +109,7 @@ namespace Instep.Tests
             // The ticket names a port that nobody answers on, so only /v1/locate can lead to the match.
             using var silent = new System.Net.Sockets.UdpClient(new System.Net.IPEndPoint(System.Net.IPAddress.Loopback, 0));
             string json = Loop.Join(url, Coins.Info, Bot.Request("moving", 9)).Json;
-            var bot = new Bot(Ticket.Parse(Regex.Replace(json, "\"udp\": ?\"[^\"]*\"", $"\"udp\":\"{silent.Client.LocalEndPoint}\""))) { Acts = true };
+            var bot = new Bot(Ticket.Parse(Regex.Replace(json, "\"udp\": ?\"[^\"]*\"", $"\"udp\":\"{silent.Client.LocalEndPoint}\""))) { GivesCommands = true };
             Loop.While(() => bot.Update() && bot.Tick < 90);
             server.Kill();
             server.WaitForExit();
@@ -149,7 +149,7 @@ namespace Instep.Tests
             string serve = $"serve --log-level error --webtransport off --listen 127.0.0.1:0 --nats {nats}";
             Dictionary<string, Process> nodes = Enumerable.Range(0, 2).Select(_ => servers.Start("instep", serve)).ToDictionary(Servers.UrlOf);
             Thread.Sleep(2000); // for each to hear of the other, so that the ticket names both
-            var bot = new Bot(Loop.Join(nodes.Keys.First(), Coins.Info, Bot.Request("cluster", 9))) { Acts = true };
+            var bot = new Bot(Loop.Join(nodes.Keys.First(), Coins.Info, Bot.Request("cluster", 9))) { GivesCommands = true };
             Loop.While(() => bot.Update() && bot.Tick < 90);
             nodes["http://" + bot.Ticket.Addresses.Udp].Kill();
             Loop.While(bot.Update);

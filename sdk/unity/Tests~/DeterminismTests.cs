@@ -24,6 +24,7 @@ namespace Instep.Tests
 
         static void Sound()
         {
+            Equal(RaceTools.Test()[0], 0, "the winner in the manual's sample");
             Determinism.Check<Coins, Controls>(Coins.Info, () => new Coins(), ticks: 300);
             Determinism.Check<Tally, Controls>(Coins.Info, () => new Tally(), ticks: 100, matches: 2);
             Determinism.Check<Brawl, Keys>(Brawl.Info, () => new Brawl(), ticks: 200, matches: 1);

@@ -16,7 +16,7 @@ namespace Instep.Tests
                 yield return ($"{mode} on a relay: four agree, after one is killed and one corrupted", () => Four(servers.Lossy, mode));
             }
             yield return ("C# and Go clients share a Rollback match on a relay", () => Mixed(servers, servers.Lossy));
-            yield return ("C# and Go clients share a Rollback match under a Go referee", () => Mixed(servers, servers.Referee));
+            yield return ("C# and Go clients share a Rollback match that a Go server simulates", () => Mixed(servers, servers.Simulating));
             yield return ("a late player gets a large state from a peer", () => Large(servers.Lossy));
             yield return ("a generated state, given rules in C#, plays Rollback", () => Generated(servers.Lossy));
             yield return ("a lone client gets back in from its disk", () => FromDisk(servers.Lossy));
@@ -28,7 +28,7 @@ namespace Instep.Tests
         {
             const int steady = 0, killed = 1, corrupted = 2;
             Bot[] bots = Enumerable.Range(0, 4).Select(seat => new Bot(Loop.Join(server, Coins.Info, Bot.Request($"four-{mode}", 16, mode)),
-                wrongAt: seat == corrupted ? 300 : 0) { Acts = seat != killed }).ToArray();
+                wrongAt: seat == corrupted ? 300 : 0) { GivesCommands = seat != killed }).ToArray();
             Loop.While(() => Loop.Update(bots) && bots[killed].Tick < 120);
             bots[killed].Client.Disconnect();
             var dead = Stopwatch.StartNew();
@@ -63,7 +63,7 @@ namespace Instep.Tests
                 .Select(_ => new FrameClient<Coins, Controls>(anyLayout, Loop.Join(server, anyLayout, Bot.Request("mixed", 12)), () => new Coins())).ToArray();
             Process[] others = clients.Select(_ => servers.Start("rig", $"play {server} mixed")).ToArray();
             Hands[] hands = clients.Select(client => new Hands(client.Seat)).ToArray();
-            Loop.While(() => clients.Count(client => client.Update(hands[client.Seat].Next(acts: true))) > 0);
+            Loop.While(() => clients.Count(client => client.Update(hands[client.Seat].Next(commands: true))) > 0);
             foreach (var client in clients)
             {
                 Bot.Agrees(client);
@@ -129,7 +129,7 @@ namespace Instep.Tests
             var (game, hands, next) = (new Coins(), new Hands(1), 1L);
             Loop.While(() =>
             {
-                bool running = stream.Update(hands.Next(acts: true)) | other.Update(default);
+                bool running = stream.Update(hands.Next(commands: true)) | other.Update(default);
                 while (stream.NextFrame() is Frame<Controls> frame)
                 {
                     Equal(frame.Tick, next++, "the tick of a frame");
@@ -155,7 +155,7 @@ namespace Instep.Tests
                 bool running = false;
                 foreach (var client in clients)
                 {
-                    running |= client.Update(hands[client.Seat].Next(acts: true));
+                    running |= client.Update(hands[client.Seat].Next(commands: true));
                     running |= client.From?.TicksLeft < client.To?.TicksLeft | client.View?.TicksLeft < 0;
                     while (client.TryGetEvent(out _)) continue;
                 }

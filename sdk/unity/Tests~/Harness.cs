@@ -17,7 +17,7 @@ namespace Instep.Tests
         {
             Direct = Listen("instep", "serve --listen 127.0.0.1:0 --log-level error");
             Lossy = Listen("rig", $"proxy {Direct}");
-            Referee = Listen("rig", $"proxy {Listen("rig", "serve --listen 127.0.0.1:0 --log-level error")}");
+            Simulating = Listen("rig", $"proxy {Listen("rig", "serve --listen 127.0.0.1:0 --log-level error")}");
         }
 
         /// <summary><c>instep serve</c>, which runs the arena and is a relay for coins.</summary>
@@ -27,7 +27,7 @@ namespace Instep.Tests
         public string Lossy { get; }
 
         /// <summary>A server that runs coins and the swarm in Go, behind a link as bad.</summary>
-        public string Referee { get; }
+        public string Simulating { get; }
 
         public static string NewFolder() => Path.Combine(Program.Folder, "data", Guid.NewGuid().ToString());
 

@@ -61,7 +61,7 @@ namespace Instep.Tests
 
         static void AsClient()
         {
-            var bot = new Bot(Ticket.Offline(Coins.Info, new JoinRequest { Options = new byte[] { 5 } }, bots: 2, seed: 1)) { Acts = true };
+            var bot = new Bot(Ticket.Offline(Coins.Info, new JoinRequest { Options = new byte[] { 5 } }, bots: 2, seed: 1)) { GivesCommands = true };
             Loop.While(() => bot.Update() && bot.Tick < 10);
             bot.Client.SetPaused(true);
             long tick = bot.Tick;

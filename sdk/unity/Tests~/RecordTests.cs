@@ -62,7 +62,7 @@ namespace Instep.Tests
 
         static void Replayed(Relay relay)
         {
-            Bot[] bots = Enumerable.Range(0, 2).Select(_ => new Bot(Loop.Join(relay.Url, Coins.Info, Bot.Request("m", 12))) { Acts = true }).ToArray();
+            Bot[] bots = Enumerable.Range(0, 2).Select(_ => new Bot(Loop.Join(relay.Url, Coins.Info, Bot.Request("m", 12))) { GivesCommands = true }).ToArray();
             var hashes = new Dictionary<long, ulong>();
             Loop.While(() =>
             {

@@ -13,7 +13,7 @@ namespace Instep.Tests
         {
             yield return ("StateSync: views equal the server's, an undisturbed ship is never corrected, and nothing is allocated", () => Undisturbed(servers.Lossy));
             yield return ("StateSync: a wrong prediction is corrected, and a wrong view repaired", () => Wrong(servers.Lossy));
-            yield return ("StateSync: a swarm, in fragments, obeys orders and is watched", () => Crowd(servers.Referee));
+            yield return ("StateSync: a swarm, in fragments, obeys orders and is watched", () => Crowd(servers.Simulating));
         }
 
         static void Undisturbed(string server)

@@ -24,7 +24,7 @@ namespace Instep.Tests
         {
             JoinRequest request = Bot.Request("blocked", 5);
             request.Platform = new Firewall();
-            var bot = new Bot(Loop.Join(server, Coins.Info, request)) { Acts = true };
+            var bot = new Bot(Loop.Join(server, Coins.Info, request)) { GivesCommands = true };
             var clock = Stopwatch.StartNew();
             Loop.While(() => bot.Update() && bot.Client.Status.Stage == Stage.Connecting);
             Console.WriteLine($"      connected by WebSocket after {clock.Elapsed.TotalSeconds:0.0} s");

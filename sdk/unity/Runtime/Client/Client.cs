@@ -42,10 +42,10 @@ namespace Instep
         /// <summary>What the match started from, once the server has answered.</summary>
         public Setup Setup => Driver.Setup;
 
-        /// <summary>What is going on, and at the end the outcome.</summary>
+        /// <summary>Its stage, and at the end the outcome.</summary>
         public Status Status => Driver.Status;
 
-        /// <summary>Measures of the link and the work.</summary>
+        /// <summary>Measurements of the link, rollbacks and desyncs.</summary>
         public Stats Stats => Driver.Stats;
 
         /// <summary>Why it stopped, if that was not the end of the match or your own call.</summary>

@@ -38,7 +38,7 @@ namespace Instep
         /// <summary>The last state whose checksum the server found right.</summary>
         public Slot Checked { get; }
 
-        /// <summary>One taken now and then, for a match in which nobody can check.</summary>
+        /// <summary>A state that is saved at intervals, for a match in which no checksum can be verified.</summary>
         public Slot Timed { get; }
 
         public static string? ReadTicket(ClientPlatform platform, string folder) => Read(platform, folder, TicketFile) is byte[] json ? Encoding.UTF8.GetString(json) : null;

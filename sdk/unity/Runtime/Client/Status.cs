@@ -8,7 +8,7 @@ namespace Instep
     /// <summary>What a client is doing.</summary>
     public enum Stage
     {
-        /// <summary>It has not yet been answered.</summary>
+        /// <summary>The server has not answered yet.</summary>
         Connecting,
         /// <summary>A state is on its way.</summary>
         Loading,
@@ -16,20 +16,20 @@ namespace Instep
         Waiting,
         /// <summary>It runs ticks faster than real time.</summary>
         CatchingUp,
-        /// <summary>All is well.</summary>
+        /// <summary>It plays in step with the match.</summary>
         Playing,
-        /// <summary>It has lost touch, and is trying again.</summary>
+        /// <summary>It has lost the connection, and is trying again.</summary>
         Reconnecting,
         /// <summary>The match is over for it.</summary>
         Over,
     }
 
-    /// <summary>What is going on.</summary>
+    /// <summary>The state of a client and its match.</summary>
     public struct Status
     {
         /// <summary>What the client is doing.</summary>
         public Stage Stage;
-        /// <summary>The ticks that it lags, beyond what its link accounts for.</summary>
+        /// <summary>How many ticks it is behind, beyond the delay of its link.</summary>
         public long Behind;
         /// <summary>The time since the server was heard.</summary>
         public TimeSpan Silence;
@@ -80,11 +80,11 @@ namespace Instep
         public int OrdersExpired;
         /// <summary>New connections after the first.</summary>
         public int Reconnects;
-        /// <summary>Packets and deltas that were no good.</summary>
+        /// <summary>Packets and deltas that were damaged or could not be used.</summary>
         public int Dropped;
         /// <summary>UDP payload.</summary>
         public long BytesSent, BytesReceived;
-        /// <summary>After its last start or outage.</summary>
+        /// <summary>Where it got its state, at its last start or after its last outage.</summary>
         public Source RecoveredFrom;
         /// <summary>How often its state was found wrong and repaired.</summary>
         public int Desyncs;
@@ -101,11 +101,11 @@ namespace Instep
         Disputed,
         /// <summary>By the backend, a failure of the game on the server, or a roster that did not load.</summary>
         Aborted,
-        /// <summary>Nobody was there.</summary>
+        /// <summary>No player was connected for too long.</summary>
         Abandoned,
     }
 
-    /// <summary>The last word on a match.</summary>
+    /// <summary>How a match ended, as the server announces it.</summary>
     public sealed class Outcome
     {
         internal Outcome(long tick, ulong hash, byte[] result) => (Ending, Tick, Hash, Result, Reason) = (Ending.Finished, tick, hash, result, "");
@@ -131,7 +131,7 @@ namespace Instep
         public Ending Ending { get; }
         /// <summary>The last tick.</summary>
         public long Tick { get; }
-        /// <summary>Of the whole state there, if it finished.</summary>
+        /// <summary>The hash of the state at that tick, if the match finished.</summary>
         public ulong Hash { get; }
         /// <summary>What the game gave to End.</summary>
         public byte[] Result { get; }
@@ -161,7 +161,7 @@ namespace Instep
         public readonly ulong Key;
         /// <summary>How sure it is.</summary>
         public readonly Phase Phase;
-        /// <summary>Its tick was passed over and not shown, as after a rejoin. Count it in a score, but do not play its sound.</summary>
+        /// <summary>Its tick was skipped and not shown, as after a rejoin. Count it in a score, but do not play its sound.</summary>
         public readonly bool CaughtUp;
 
         internal MatchEvent(GameEvent e, long tick, ulong key, Phase phase, bool caughtUp) => (Event, Tick, Key, Phase, CaughtUp) = (e, tick, key, phase, caughtUp);

@@ -76,7 +76,7 @@ namespace Instep
 
         internal static void Require(bool condition)
         {
-            if (!condition) throw new InvalidDataException("The data is cut or malformed.");
+            if (!condition) throw new InvalidDataException("The data ends too early, or is malformed.");
         }
 
         internal bool ReadBit() => ReadBits(1) == 1;

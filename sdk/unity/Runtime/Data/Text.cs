@@ -36,7 +36,7 @@ namespace Instep
         /// <inheritdoc/>
         public override string ToString() => decoded ?? "";
 
-        /// <summary>This text if it has these bytes, and else a new one that does.</summary>
+        /// <summary>Returns a text with these bytes. It allocates only if they differ from its own.</summary>
         internal Text Or(ReadOnlySpan<byte> bytes) => Utf8.SequenceEqual(bytes) ? this : bytes.IsEmpty ? default : new Text(bytes);
     }
 }

@@ -85,7 +85,7 @@ namespace Instep.Schema
         /// <summary>Where another list has the row with the ID that this one has at an index; negative if nowhere.</summary>
         protected virtual int Match(TList list, int index, TList other) => index;
 
-        // The head is what says which elements there are.
+        // The head is the part before the elements: a length, or a table's IDs.
         protected virtual void SaveHead(BitWriter w, TList list) { }
 
         protected virtual void LoadHead(BitReader r, TList list) { }

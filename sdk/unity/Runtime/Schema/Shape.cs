@@ -59,7 +59,7 @@ namespace Instep.Schema
 
         internal bool HasConst { get; private set; }
 
-        /// <summary>Whether a delta has nothing to say of such a row.</summary>
+        /// <summary>Whether such a row has no field that a delta sends.</summary>
         internal bool Silent { get; private set; } = true;
 
         /// <summary>One row that is zero: the baseline of a new one.</summary>

@@ -48,7 +48,7 @@ namespace Instep
         public static List<(object Key, object? Value)>? ElementsOf(object list) => list switch
         {
             IElements own => own.Elements().ToList(),
-            IDictionary map => map.Keys.Cast<object>().Select(key => (key, map[key])).ToList(),
+            IDictionary map => map.Keys.Cast<object>().Select(key => (key, (object?)map[key])).ToList(),
             IEnumerable items when list.GetType().Namespace?.StartsWith("System", StringComparison.Ordinal) == true || list is Array =>
                 items.Cast<object?>().Select((item, i) => ((object)i, item)).ToList(),
             _ => null,

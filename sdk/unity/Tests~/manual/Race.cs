@@ -13,24 +13,36 @@ public struct Keys : IInput
     }
 }
 
-public sealed class Race : IGame<Keys>
+public struct Car : IDescribed
 {
-    public static readonly GameInfo Info = new GameInfo("race", version: "1", seats: 2, tickRate: 30);
+    public Vec2 Pos;
+    public int Jumps;
 
-    public readonly Fixed[] X = new Fixed[2];
-
-    public void Init(Setup setup) { }
-
-    public void Step(Frame<Keys> frame)
+    public void Describe(StateCoder c)
     {
-        for (int seat = 0; seat < X.Length; seat++)
+        c.Field("Pos", ref Pos);
+        c.Field("Jumps", ref Jumps, FieldTag.Snap);
+    }
+}
+
+public sealed class Race : Game<Keys>
+{
+    public static readonly GameInfo Info = GameInfo.For(new Race(), "race", version: "1", seats: 2, tickRate: 30);
+
+    public Car[] Cars;
+
+    public override void Describe(StateCoder c) => c.Field("Cars", ref Cars);
+
+    public override void Init(Setup setup) => Cars = new Car[setup.Seats];
+
+    public override void Step(Frame<Keys> frame)
+    {
+        for (int seat = 0; seat < Cars.Length; seat++)
         {
-            X[seat] += frame.Inputs[seat].Jump ? 2 : Fixed.Ratio(frame.Inputs[seat].Move, 10);
-            if (X[seat] > 50) frame.End(new[] { (byte)seat });
+            Keys keys = frame.Inputs[seat];
+            if (keys.Jump) Cars[seat].Jumps++;
+            Cars[seat].Pos.X += keys.Jump ? 2 : Fixed.Ratio(keys.Move, 10);
+            if (Cars[seat].Pos.X > 50) frame.End(new[] { (byte)seat });
         }
     }
-
-    public void Save(BitWriter w) { foreach (Fixed x in X) w.Write(x); }
-
-    public void Load(BitReader r) { for (int i = 0; i < X.Length; i++) X[i] = r.ReadFixed(); }
 }

@@ -16,11 +16,7 @@ public sealed class RaceBehaviour : MatchBehaviour<FrameClient<Race, Keys>, Keys
 
     protected override void Draw(FrameClient<Race, Keys> client)
     {
-        if (client.From == null) return; // still loading
-        for (int seat = 0; seat < Cars.Length; seat++)
-        {
-            float from = (float)client.From.X[seat], to = (float)client.To.X[seat];
-            Cars[seat].position = new Vector3(from + (to - from) * client.Fraction, seat, 0);
-        }
+        if (!(client.View is Race view)) return; // still loading
+        for (int seat = 0; seat < Cars.Length; seat++) Cars[seat].position = view.Cars[seat].Pos.ToUnity();
     }
 }
