@@ -25,7 +25,7 @@ namespace Instep.Tests
             match.State.Loose.Add(new Vec2(1, 0));
             match.Step(default, new Controls { X = 100 });
             Equal((match.Tick, match.State.Runners[1].Pos.X), (2, Fixed.Ratio(1, 5)), "an input that is clamped");
-            Equal((match.Events.Length, match.Events[0].Subject), (1, 1u), "the event of the coin that the test placed");
+            Equal((match.Events.Length, match.Events.ToArray()[0].Subject), (1, 1u), "the event of the coin that the test placed");
             Equal(match.View(0.5).Runners[1].Pos.X, Fixed.Ratio(1, 5) * Fixed.Half, "the picture");
             Throws<InvalidOperationException>(() => match.Join(1), "a seat that is taken");
             Throws<ArgumentOutOfRangeException>(() => match.JoinBot(4), "a seat that does not exist");
