@@ -53,10 +53,13 @@ func (p *Peer) Active(now time.Duration) bool {
 // Tell queues a message on the reliable control stream.
 func (p *Peer) Tell(m wire.Message) { p.Conn.Control.Out.Tape().AppendMessage(p.coder.Encode(m)) }
 
-// Datagram queues a message to be sent once, and returns its size in bytes.
-func (p *Peer) Datagram(m wire.Message) int {
+// Datagram queues a message to be sent once, in the next flush.
+func (p *Peer) Datagram(m wire.Message) { p.Conn.Datagram(p.coder.Encode(m)) }
+
+// PacedDatagram queues a message to be sent once, when the connection's rate allows. It returns its size in bytes.
+func (p *Peer) PacedDatagram(m wire.Message) int {
 	b := p.coder.Encode(m)
-	p.Conn.Datagram(b)
+	p.Conn.PacedDatagram(b)
 	return len(b)
 }
 

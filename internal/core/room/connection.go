@@ -90,6 +90,7 @@ func (r *Room) Admit(now time.Duration, c *link.Caller) {
 	conn, accept := c.Accept(now, link.ID(r.Route, slot), r.Rand)
 	conn.Allowance = &link.Bucket{Rate: packetRate, Burst: packetBurst}
 	conn.Live.In.Limit = maxInputs
+	conn.SetFlushInterval(min(r.rate.At(1), maxBeat))
 	seat := instep.Seat(c.Seat)
 	if int(seat) >= len(r.seats) {
 		seat = instep.NoSeat

@@ -139,7 +139,7 @@ func (d *Downlink) due(now time.Duration) bool {
 	// views, so large views must be sent so seldom that the baselines are still among them.
 	kept, conn := capacity(h.size+d.constSize), d.peer.Conn
 	interval := (conn.RTT + 4*conn.Jitter + 2*link.Heartbeat) / time.Duration(kept-2)
-	return h.server.rate.At(h.sim.Head()-d.sent) >= interval && d.budget.Has(now)
+	return h.server.rate.At(h.sim.Head()-d.sent) >= interval && d.budget.Has(now) && conn.Ready(now)
 }
 
 // restart drops the connection's baselines, and packs a whole view to take their place.
@@ -184,7 +184,7 @@ func (d *Downlink) sendDelta(now time.Duration) {
 	u.Verified = d.receiver.Verified != nil && d.receiver.Verified(v.tick)
 	size := 0
 	h.server.config.Scratch.splitter.Split(u, conn.Loss, func(m *wire.Fragment) {
-		size += d.peer.Datagram(m) + link.Overhead
+		size += d.peer.PacedDatagram(m) + link.Overhead
 	})
 	d.budget.Take(now, size)
 	d.sent, d.peer.Urgent = v.tick, true

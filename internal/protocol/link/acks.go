@@ -7,9 +7,8 @@ import (
 )
 
 const (
-	ackBits   = 12  // of the newest packet number
-	noHold    = 127 // the ack is too old to time the round trip
-	sentSlots = 256 // packets whose time of sending is remembered
+	ackBits = 12  // of the newest packet number
+	noHold  = 127 // the ack is too old to time the round trip
 )
 
 // A window is a set of recent packet numbers: bit i stands for newest-i.
@@ -96,11 +95,11 @@ type Quality struct {
 	MeasuredLoss float64
 
 	floor   time.Duration // the RTT of an empty path; creeps up so that a new route is learned
-	hold    time.Duration // how long the peer has lately sat on an ack
+	hold    time.Duration // how long the peer has lately waited before it sent an ack
 	counted int           // acks behind Loss, which moves faster while they are few
 }
 
-func (q *Quality) sample(rtt, hold time.Duration) {
+func (q *Quality) timed(rtt, hold time.Duration) {
 	if q.RTT == 0 {
 		q.RTT, q.Jitter, q.floor = rtt, rtt/8, rtt
 	}

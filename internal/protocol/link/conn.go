@@ -24,9 +24,6 @@ const (
 	Lossy = 0.018
 	// RepeatAfter is how soon live bytes go again on a lossy link, if no tick comes sooner.
 	RepeatAfter = 48 * time.Millisecond
-
-	maxInFlight      = sentSlots - 64 // packets
-	minPace, maxPace = 160, 640       // packets a second of Control's backlog
 )
 
 // Scratch is working memory that the connections of one goroutine share.
@@ -62,12 +59,14 @@ type Conn struct {
 	path       path
 	response   []byte // a challenge to echo
 
-	number                uint64            // of the last packet sent
-	acked                 uint64            // the newest that the peer has acknowledged
-	sentAt                [sentSlots]uint32 // in microseconds, wrapping
-	spoke                 time.Duration
-	datagrams             Tape
-	livePace, controlPace Bucket // for packets beyond the first of a Flush
+	number           uint64 // of the last packet sent
+	acked            uint64 // the newest that the peer has acknowledged
+	flight           flight
+	sample           ackSample // scratch
+	spoke            time.Duration
+	datagrams, paced Tape // that wait for a Flush
+	pacer            pacer
+	bulkFirst        bool // in the last packet that had to choose
 
 	seen, taken window // all authentic packets; those that may be acknowledged
 	takenAt     time.Duration
@@ -75,12 +74,10 @@ type Conn struct {
 	heard       time.Duration
 }
 
-func newConn(now time.Duration, id uint32, seal, open cipher.AEAD) *Conn {
+func newConn(now time.Duration, id uint32, seal, open cipher.AEAD, p pacer) *Conn {
 	c := &Conn{
-		id: id, seal: seal, open: open, heard: now, spoke: now - Heartbeat,
-		Quality:     Quality{Loss: 2.5 * Lossy}, // careful until the link has shown itself
-		livePace:    Bucket{Rate: 480, Burst: 16},
-		controlPace: Bucket{Rate: minPace},
+		id: id, seal: seal, open: open, heard: now, spoke: now - Heartbeat, pacer: p,
+		Quality: Quality{Loss: 2.5 * Lossy}, // assume some loss until it has been measured
 	}
 	c.Live.Out.tape, c.Control.Out.tape = new(Tape), new(Tape)
 	return c
@@ -157,18 +154,20 @@ func (c *Conn) learn(now time.Duration, acks window, hold time.Duration) (rtt ti
 	}
 	c.Live.Out.ack(acks)
 	c.Control.Out.ack(acks)
-	if acks.newest <= c.acked {
-		return 0
+	a := &c.sample
+	*a = ackSample{}
+	if p := c.flight.find(acks.newest); p != nil && acks.newest > c.acked && !untimed {
+		a.rtt, a.sentAt, a.size = max(now-p.at-hold, time.Microsecond), p.at, int(p.size)
+		c.timed(a.rtt, hold)
 	}
-	c.acked = acks.newest
-	c.count(acks)
-	if untimed || c.number-c.acked >= sentSlots {
-		return 0
+	a.tally = c.flight.ack(acks, c.acked)
+	a.since = now - hold
+	c.pacer.acked(now, a)
+	if acks.newest > c.acked && !c.pacer.overflowing() {
+		c.count(acks)
 	}
-	flight := int32(uint32(now.Microseconds()) - c.sentAt[c.acked%sentSlots])
-	rtt = max(time.Duration(flight)*time.Microsecond-hold, time.Microsecond)
-	c.sample(rtt, hold)
-	return rtt
+	c.acked = max(c.acked, acks.newest)
+	return a.rtt
 }
 
 // readFrames reports whether every stream byte of the packet found room.
@@ -206,109 +205,4 @@ func (c *Conn) readFrames(s *Scratch, from Addr, b []byte) (kept bool, err error
 		b = b[size:]
 	}
 	return kept, nil
-}
-
-func appendFrameHead(b []byte, kind byte, size int) []byte {
-	return binary.AppendUvarint(b, uint64(size)<<3|uint64(kind))
-}
-
-// Datagram queues up to MaxDatagram bytes for the next Flush, to be sent once.
-func (c *Conn) Datagram(b []byte) {
-	if len(b) > MaxDatagram {
-		panic("link: a datagram is larger than MaxDatagram")
-	}
-	c.datagrams.AppendMessage(b)
-}
-
-// Due reports whether the connection needs a Flush for its own sake: to keep
-// alive, to acknowledge, to move Control along or to make up for a loss.
-func (c *Conn) Due(now time.Duration) bool {
-	if now-c.spoke >= Heartbeat || len(c.response) > 0 || c.path.token != nil && c.path.credit >= maxChallenge {
-		return true
-	}
-	return !c.Quiet(now) && (c.AckDue() || c.Control.Out.due(now-c.patience()))
-}
-
-// AckDue reports whether so many packets have come that an ack must go now to cover them.
-func (c *Conn) AckDue() bool { return c.unacked >= 16 }
-
-// Pending reports whether Live has bytes that are new, overdue or worth repeating.
-func (c *Conn) Pending(now time.Duration) bool {
-	repeat := c.Loss > Lossy && now-c.spoke >= RepeatAfter && c.Live.Out.Backlog() > 0
-	return !c.Quiet(now) && (repeat || c.Live.Out.due(now-c.patience()))
-}
-
-// pace speeds a long transfer up while the path shows no queue, and else slows it.
-func (c *Conn) pace() {
-	p := &c.controlPace
-	if c.Control.Out.Backlog() > 16*MaxPacket && c.RTT < c.floor+2*c.Jitter+20*time.Millisecond && c.Loss < 0.2 {
-		p.Rate = min(p.Rate+8, maxPace)
-	} else {
-		p.Rate = max(p.Rate*0.9, minPace)
-	}
-	p.Burst = p.Rate / 20
-}
-
-// Flush sends one packet, and more for queued datagrams and, at a steady pace,
-// for streams with a backlog. Each packet is good only during its call of send.
-func (c *Conn) Flush(s *Scratch, now time.Duration, send func(to Addr, packet []byte)) {
-	if c.path.challenge(now) {
-		b := append(appendFrameHead(c.begin(s, now), frameChallenge, tokenSize), c.path.token...)
-		send(c.path.candidate, c.finish(s, b))
-	}
-	quiet, overdue := c.Quiet(now), now-c.patience()
-	copies := c.copies()
-	if c.RepeatUntilAcked {
-		copies = 64
-	}
-	c.pace()
-	live, control := !quiet, !quiet
-	for more := true; more; copies = 0 {
-		b := c.begin(s, now)
-		if len(c.response) > 0 {
-			b = append(appendFrameHead(b, frameResponse, len(c.response)), c.response...)
-			c.response = c.response[:0]
-		}
-		b = c.fillDatagrams(b)
-		if live {
-			b = c.Live.Out.fill(b, frameLive, c.number, copies, now, overdue)
-		}
-		if control {
-			b = c.Control.Out.fill(b, frameControl, c.number, 0, now, overdue)
-		}
-		send(c.path.addr, c.finish(s, b))
-
-		open := !quiet && c.number-c.acked < maxInFlight
-		live = open && c.Live.Out.due(overdue) && c.livePace.Take(now, 1)
-		control = open && !c.congested() && c.Control.Out.due(overdue) && c.controlPace.Take(now, 1)
-		more = live || control || c.datagrams.Start() < c.datagrams.End()
-	}
-	c.spoke, c.unacked = now, 0
-}
-
-func (c *Conn) fillDatagrams(b []byte) []byte {
-	for q := &c.datagrams; ; {
-		d, size, _ := SplitMessage(q.Slice(q.Start(), q.End()), MaxDatagram)
-		if size == 0 || len(b)+2+len(d) > MaxPacket-tagSize {
-			return b
-		}
-		b = append(appendFrameHead(b, frameDatagram, len(d)), d...)
-		q.Cut(q.Start() + uint64(size))
-	}
-}
-
-func (c *Conn) begin(s *Scratch, now time.Duration) []byte {
-	c.number++
-	c.sentAt[c.number%sentSlots] = uint32(now.Microseconds())
-	b := binary.BigEndian.AppendUint32(s.out[:0], c.id)
-	b = binary.BigEndian.AppendUint16(b, uint16(c.number))
-	return appendAck(b, c.taken, now-c.takenAt)
-}
-
-func (c *Conn) finish(s *Scratch, b []byte) []byte {
-	binary.BigEndian.PutUint64(s.nonce[4:], c.number)
-	body := c.seal.Seal(b[headerSize:headerSize], s.nonce[:], b[headerSize:], b[:headerSize])
-	c.Sent.Packets++
-	c.Sent.Bytes += int64(headerSize + len(body))
-	return b[:headerSize+len(body)]
 }

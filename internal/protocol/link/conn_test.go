@@ -81,6 +81,7 @@ func TestPacketNumbersOutgrowTheirSixteenBits(t *testing.T) {
 	first := p.capture(p.client)[0]
 	for range 5 {
 		p.client.number += 30_000
+		p.client.flight = flight{last: p.client.number}
 		p.client.Control.Out.Tape().Append([]byte("x"))
 		p.run(time.Second)
 	}
@@ -222,7 +223,7 @@ func FuzzPacket(f *testing.F) {
 		for _, body := range [][]byte{first, second} {
 			p.flush(p.server)
 			head := p.client.begin(&p.scratch, p.now)[:headerSize]
-			packet := p.client.finish(&p.scratch, append(head, body[:min(len(body), MaxPacket-headerSize-tagSize)]...))
+			packet := p.client.finish(&p.scratch, p.now, append(head, body[:min(len(body), MaxPacket-headerSize-tagSize)]...))
 			if _, err := p.server.Open(&p.scratch, p.now, elsewhere, packet); err != nil && err != Malformed {
 				t.Fatal(err)
 			}

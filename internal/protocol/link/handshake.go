@@ -133,7 +133,7 @@ func (g *Gate) cookie(c *Caller, expires int64) []byte {
 func (c *Caller) Accept(now time.Duration, id uint32, rand io.Reader) (*Conn, []byte) {
 	nonce := random(rand, nonceSize)
 	up, down := sessionKeys(c.key, c.Nonce[:], nonce)
-	conn := newConn(now, id, down, up)
+	conn := newConn(now, id, down, up, newServerPacer(now))
 	conn.path = path{addr: c.From, secret: [16]byte(random(rand, 16))}
 	return conn, c.reply(kindAccept, binary.BigEndian.AppendUint32(nonce, id))
 }
@@ -186,7 +186,7 @@ func (d *Dialer) Receive(now time.Duration, packet []byte) (*Conn, error) {
 		return nil, nil
 	case kind == kindAccept && len(body) == nonceSize+4:
 		up, down := sessionKeys(d.key, d.nonce, body[:nonceSize])
-		conn := newConn(now, binary.BigEndian.Uint32(body[nonceSize:]), up, down)
+		conn := newConn(now, binary.BigEndian.Uint32(body[nonceSize:]), up, down, newClientPacer())
 		conn.heard += min(now-d.since, 5*time.Second) // nothing can come for a round trip
 		return conn, nil
 	case kind == kindRefuse && len(body) == 1:

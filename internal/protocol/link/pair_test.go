@@ -53,11 +53,11 @@ type pair struct {
 	rand            *rand.Rand
 	loss, duplicate float64
 	delay, jitter   time.Duration
-	flights         []flight
+	flights         []transit
 	onDatagram      func([]byte)
 }
 
-type flight struct {
+type transit struct {
 	at     time.Duration
 	to     *Conn
 	from   Addr
@@ -89,7 +89,7 @@ func (p *pair) flush(c *Conn) {
 		if len(packet) > MaxPacket {
 			p.t.Fatalf("a packet of %d bytes", len(packet))
 		}
-		f := flight{to: p.server, from: p.clientAt, packet: slices.Clone(packet)}
+		f := transit{to: p.server, from: p.clientAt, packet: slices.Clone(packet)}
 		if c == p.server {
 			f.to, f.from = p.client, (Addr{})
 			if to != p.clientAt {
@@ -106,7 +106,7 @@ func (p *pair) flush(c *Conn) {
 // step lets 10 ms pass, in which both ends send if they have cause to.
 func (p *pair) step() {
 	p.now += 10 * time.Millisecond
-	slices.SortStableFunc(p.flights, func(a, b flight) int { return int(min(max(a.at-b.at, -1), 1)) })
+	slices.SortStableFunc(p.flights, func(a, b transit) int { return int(min(max(a.at-b.at, -1), 1)) })
 	for len(p.flights) > 0 && p.flights[0].at <= p.now {
 		f := p.flights[0]
 		p.flights = p.flights[1:]

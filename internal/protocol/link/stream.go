@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	maxSpan     = 1120 // bytes; any span fits an empty packet
-	maxSpans    = 1024 // unacknowledged, for one stream
-	maxIslands  = 512  // received ranges beyond a gap
+	maxSpan     = 1120      // bytes; any span fits an empty packet
+	maxSpans    = maxFlight // unacknowledged, for one stream
+	maxIslands  = 512       // received ranges beyond a gap
 	segmentHead = 2 + 6
 	// A packet is acknowledged only if all of it finds room, so a byte far ahead
 	// must not travel with an old one: neither would ever be.
@@ -35,6 +35,8 @@ func (t *Tape) Start() uint64 { return t.start }
 
 // End returns the offset after the newest byte.
 func (t *Tape) End() uint64 { return t.start + uint64(len(t.buf)-t.dead) }
+
+func (t *Tape) empty() bool { return len(t.buf) == t.dead }
 
 // Slice returns the bytes between two offsets, good until the tape changes.
 func (t *Tape) Slice(from, to uint64) []byte {
@@ -94,6 +96,7 @@ type Sender struct {
 	origin uint64 // the tape offset that the receiver calls 0
 	next   uint64 // the first byte never sent
 	limit  uint64 // of a shared tape, the first byte that may not be sent yet
+	grown  int    // bytes allowed since the last Flush, leaving out the backlog that the first Allow gave
 	spans  ring.Deque[span]
 }
 
@@ -106,7 +109,12 @@ func (s *Sender) Follow(t *Tape, from uint64) {
 }
 
 // Allow lets the bytes of a shared tape before an offset go.
-func (s *Sender) Allow(offset uint64) { s.limit = max(s.limit, offset) }
+func (s *Sender) Allow(offset uint64) {
+	if s.limit > s.origin && offset > s.limit {
+		s.grown += int(offset - s.limit)
+	}
+	s.limit = max(s.limit, offset)
+}
 
 // Acked returns the offset of the first byte that may not have arrived.
 func (s *Sender) Acked() uint64 {
@@ -118,6 +126,8 @@ func (s *Sender) Acked() uint64 {
 
 // Backlog returns the number of bytes that may go and are not yet acknowledged.
 func (s *Sender) Backlog() int { return int(s.end() - s.Acked()) }
+
+func (s *Sender) unsent() int { return int(s.end() - s.next) }
 
 // Lost reports whether a shared tape was cut before the receiver had all of it.
 func (s *Sender) Lost() bool { return s.Acked() < s.tape.start }
@@ -155,8 +165,8 @@ func (s *Sender) ack(w window) {
 }
 
 // fill adds to packet number n, oldest first, the spans that fit and are overdue
-// or were sent fewer than copies times, and then new bytes.
-func (s *Sender) fill(b []byte, kind byte, n uint64, copies int, now, overdue time.Duration) []byte {
+// or were sent fewer than copies times, and then up to most new bytes.
+func (s *Sender) fill(b []byte, kind byte, n uint64, copies, most int, now, overdue time.Duration) []byte {
 	if s.Lost() {
 		return b
 	}
@@ -196,7 +206,7 @@ func (s *Sender) fill(b []byte, kind byte, n uint64, copies int, now, overdue ti
 			take(sp)
 		}
 	}
-	if size := min(room(s.next), maxSpan); s.fresh() && size > 0 {
+	if size := min(room(s.next), most); s.fresh() && size > 0 {
 		sp := s.spans.Push()
 		*sp = span{from: s.next, to: min(s.next+uint64(size), s.end()), first: n}
 		s.next = sp.to

@@ -75,7 +75,7 @@ func TestBytesStayBoundedWhileAcksAreHeldBack(t *testing.T) {
 		p.client.Live.Out.Tape().Append(p.noise(1000))
 		p.flush(p.client)
 	}
-	if sent := p.client.Sent.Packets; sent > ticks+maxInFlight {
+	if sent := p.client.Sent.Packets; sent > ticks+maxClientFlight {
 		t.Errorf("%d packets in %d ticks", sent, ticks)
 	}
 }
