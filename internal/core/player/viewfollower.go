@@ -1,6 +1,7 @@
 package player
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/instep/instep"
@@ -10,6 +11,7 @@ import (
 	"github.com/instep/instep/internal/protocol/wire"
 	"github.com/instep/instep/internal/state/delta"
 	"github.com/instep/instep/internal/state/owned"
+	"github.com/instep/instep/internal/state/partial"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/state/snapshot"
 	"github.com/instep/instep/internal/state/view"
@@ -32,6 +34,7 @@ type viewFollower struct {
 	got    wire.Got
 
 	views    ring.Deque[view.Sample] // by tick
+	merged   mergedViews
 	spare    []*schema.State
 	baseline instep.Tick // the oldest that the server last named
 	last     bool        // the newest view is the match's last
@@ -50,6 +53,7 @@ func newViewFollower(parts followerParts, onView func(instep.Tick, *schema.State
 	plan := parts.rules.State
 	return &viewFollower{
 		followerParts: parts, onView: onView, codec: delta.New(plan), others: plan.New(), track: parts.picture.blender().NewTrack(),
+		merged:     mergedViews{merger: partial.NewMerger(plan, parts.match.Seat, parts.picture.blender())},
 		prediction: newPrediction(parts.rules, parts.match, parts.inputs, parts.events, parts.picture.blender().Matcher()),
 	}
 }
@@ -79,8 +83,31 @@ func (f *viewFollower) view(tick instep.Tick) *schema.State {
 	return nil
 }
 
+// decoded returns the view of a tick as the server has it, or nil.
+func (f *viewFollower) decoded(tick instep.Tick) *schema.State {
+	return cmp.Or(f.merged.at(tick), f.view(tick))
+}
+
+// fresh returns a state to overwrite.
+func (f *viewFollower) fresh() *schema.State {
+	n := len(f.spare) - 1
+	if n < 0 {
+		return f.rules.State.New()
+	}
+	state := f.spare[n]
+	f.spare = f.spare[:n]
+	return state
+}
+
+func (f *viewFollower) recycle(state *schema.State) {
+	if state != nil && len(f.spare) < 8 {
+		f.spare = append(f.spare, state)
+	}
+}
+
 // dropFrom forgets the views of a tick and all after it.
 func (f *viewFollower) dropFrom(tick instep.Tick) {
+	f.merged.dropFrom(tick)
 	for f.views.Len() > 0 && f.edge() >= tick {
 		f.views.Keep(f.views.Len() - 1)
 	}
@@ -119,7 +146,7 @@ func (f *viewFollower) repair(m *wire.Repair) error {
 	if err != nil {
 		return err
 	}
-	f.audit.report(m, f.view(m.Tick), right)
+	f.audit.report(m, f.decoded(m.Tick), right)
 	f.dropFrom(0) // each later view grew from the wrong one
 	f.pushWhole(m.Tick, right)
 	return nil
@@ -148,23 +175,27 @@ func (f *viewFollower) takeFragment(now time.Duration, m *wire.Fragment) {
 	if !whole {
 		return
 	}
-	newer, older := delta.Base{State: f.view(u.Tick - instep.Tick(u.Newer)), Age: u.Newer}, delta.Base{}
+	newer, older := delta.Base{State: f.decoded(u.Tick - instep.Tick(u.Newer)), Age: u.Newer}, delta.Base{}
 	if u.Older > 0 {
-		older = delta.Base{State: f.view(u.Tick - instep.Tick(u.Older)), Age: u.Older}
+		older = delta.Base{State: f.decoded(u.Tick - instep.Tick(u.Older)), Age: u.Older}
 	}
-	if len(f.spare) == 0 {
-		f.spare = append(f.spare, f.rules.State.New())
-	}
-	state := f.spare[len(f.spare)-1]
-	if newer.State == nil || u.Older > 0 && older.State == nil || f.codec.Decode(state, u.Delta, newer, older) != nil {
+	state := f.fresh()
+	waiting, encoded, ok := splitUpdate(u)
+	if !ok || newer.State == nil || u.Older > 0 && older.State == nil || f.codec.Decode(state, encoded, newer, older) != nil {
+		f.recycle(state)
 		f.dropped++
 		return
 	}
-	f.spare, f.baseline = f.spare[:len(f.spare)-1], u.Tick-instep.Tick(max(u.Newer, u.Older))
+	f.baseline = u.Tick - instep.Tick(max(u.Newer, u.Older))
 	if f.audit.corrupt(u.Tick, state) {
 		f.picture.corrected = true
 	}
 	f.audit.add(now, u.Tick, state)
+	if u.Partial || f.merged.merger.Lagging() {
+		step := partial.Step{View: state, Base: newer.State, List: waiting, Tick: u.Tick, Picture: f.newest().State, PictureTick: f.edge()}
+		state = f.fresh()
+		f.merged.add(state, step)
+	}
 	f.push(u.Tick, state)
 	if u.Verified {
 		f.verified = u.Tick
@@ -248,10 +279,9 @@ func (f *viewFollower) trim(now time.Duration) {
 		if instep.Tick(f.views.At(1).Tick) > needed && f.views.Len() <= min(maxViews, maxViewBytes/max(1, f.rules.State.Size(oldest))) {
 			return
 		}
+		f.recycle(f.merged.take(instep.Tick(f.views.At(0).Tick)))
+		f.recycle(oldest)
 		f.views.Drop(1)
-		if len(f.spare) < 8 {
-			f.spare = append(f.spare, oldest)
-		}
 	}
 }
 
@@ -289,7 +319,12 @@ func (f *viewFollower) certain() instep.Tick {
 
 func (f *viewFollower) certainState(tick instep.Tick) *schema.State { return f.view(tick) }
 
-func (f *viewFollower) confirmed() (*schema.State, instep.Tick) { return f.newest().State, f.edge() }
+func (f *viewFollower) confirmed() (*schema.State, instep.Tick) {
+	if f.merged.at(f.edge()) != nil {
+		return f.merged.merger.Latest(), f.edge()
+	}
+	return f.newest().State, f.edge()
+}
 
 func (f *viewFollower) predicted() (*schema.State, instep.Tick) {
 	if !f.prediction.running {

@@ -1,6 +1,7 @@
 package statesync
 
 import (
+	"encoding/binary"
 	"slices"
 	"time"
 
@@ -10,12 +11,17 @@ import (
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
+	"github.com/instep/instep/internal/state/partial"
 )
 
 const (
 	// stuckAfter, and two round trips, is how long deltas may go unacknowledged on
 	// a working link before a whole view is sent reliably instead.
 	stuckAfter = 1200 * time.Millisecond
+	// viewShare is the part of a connection's rate that is left for views by headers and other messages.
+	viewShare = 0.88
+	// minUpdate is the least size, in bytes, that is worth a packet. Below it, states go less often.
+	minUpdate  = 256
 	noBaseline = instep.Tick(-1)
 )
 
@@ -45,6 +51,7 @@ type Downlink struct {
 	receiver Receiver
 	peer     *peer.Peer
 	budget   link.Bucket
+	chooser  *partial.Chooser // nil if the connection only gets views with every row up to date
 	// The first release of the clients counts const data in the size of every view.
 	constSize int
 
@@ -67,6 +74,9 @@ func (h *History) Open(r Receiver) *Downlink {
 	if r.Peer.Features == 0 {
 		plan, state := h.server.config.Rules.State, h.sim.At(h.sim.Head()).State
 		d.constSize = plan.SizeWithConst(state) - plan.Size(state)
+	}
+	if r.Peer.Features.Has(wire.FeaturePartial) && h.to != instep.NoSeat {
+		d.chooser = partial.NewChooser(h.server.config.Rules.State, h.to, int(h.server.rate))
 	}
 	h.downlinks = append(h.downlinks, d)
 	d.peer.Conn.Live.Out.Follow(&h.summaries, h.summaries.End())
@@ -146,6 +156,9 @@ func (d *Downlink) due(now time.Duration) bool {
 func (d *Downlink) restart(v *view) {
 	d.whole, d.sent = d.history.pack(v), max(d.sent, v.tick)
 	d.newer, d.older, d.unacked = noBaseline, noBaseline, false
+	if d.chooser != nil {
+		d.chooser.Reset()
+	}
 }
 
 func (d *Downlink) sendWhole(now time.Duration) {
@@ -173,22 +186,55 @@ func (d *Downlink) sendDelta(now time.Duration) {
 		d.restart(v)
 		return
 	}
-	u := wire.Update{Tick: v.tick, Newer: int(v.tick - newer.tick), Delta: h.delta(newer, older)}
+	u := d.encode(v, newer, older)
 	if len(u.Delta) > wire.MaxUpdate {
+		d.fit(len(u.Delta))
+		if u.Partial {
+			h.rebuildNewest() // a whole view has every row as it is now
+		}
 		d.restart(v)
 		return
 	}
-	if older != nil {
-		u.Older = int(v.tick - older.tick)
-	}
-	u.Verified = d.receiver.Verified != nil && d.receiver.Verified(v.tick)
 	size := 0
 	h.server.config.Scratch.splitter.Split(u, conn.Loss, func(m *wire.Fragment) {
 		size += d.peer.PacedDatagram(m) + link.Overhead
 	})
+	d.fit(size)
 	d.budget.Take(now, size)
 	d.sent, d.peer.Urgent = v.tick, true
 	h.tellFinal()
+}
+
+// encode returns the update for the newest view. If some of its rows must wait, that changes the view.
+func (d *Downlink) encode(v, newer, older *view) wire.Update {
+	h, scratch := d.history, d.history.server.config.Scratch
+	u := wire.Update{Tick: v.tick, Newer: int(v.tick - newer.tick), Partial: d.chooser != nil && d.chooser.Active()}
+	u.Verified = d.receiver.Verified != nil && d.receiver.Verified(v.tick)
+	if older != nil {
+		u.Older = int(v.tick - older.tick)
+	}
+	if !u.Partial {
+		u.Delta = h.delta(newer, older)
+		return u
+	}
+	scratch.list = d.chooser.Choose(scratch.list[:0], v.state, newer.state, v.tick, h.server.builder.Owned(h.to))
+	scratch.update = binary.AppendUvarint(scratch.update[:0], uint64(len(scratch.list)))
+	scratch.update = append(append(scratch.update, scratch.list...), h.delta(newer, older)...)
+	u.Delta = scratch.update
+	return u
+}
+
+// fit tells the chooser how an update's size compares with what the connection can take at the full rate of states.
+func (d *Downlink) fit(size int) {
+	if d.chooser == nil {
+		return
+	}
+	allowed := d.budget.Rate
+	if rate, measured := d.peer.Conn.Rate(); measured {
+		allowed = min(allowed, viewShare*rate)
+	}
+	fits := int(0.95 * allowed / float64(d.history.rate()))
+	d.chooser.Fit(size, min(max(fits, minUpdate), wire.MaxUpdate/2))
 }
 
 // Check compares a player's checksum with the view that it was sent.

@@ -107,6 +107,13 @@ func (h *History) newestView() *view {
 	return v
 }
 
+// rebuildNewest builds the newest view again, before anyone has been sent it.
+func (h *History) rebuildNewest() {
+	v := h.views[len(h.views)-1]
+	h.server.buildView(v.state, h.sim.At(v.tick).State, h.to)
+	h.deltas = h.deltas[:0]
+}
+
 // slot numbers the times at which a view is due.
 func (h *History) slot(tick instep.Tick) instep.Tick {
 	return tick * instep.Tick(h.rate()) / instep.Tick(h.server.rate)

@@ -28,9 +28,10 @@ type Config struct {
 
 // Scratch is working memory that the servers of one goroutine may share.
 type Scratch struct {
-	coder    wire.Coder
-	splitter wire.Splitter
-	summary  wire.Summary
+	coder        wire.Coder
+	splitter     wire.Splitter
+	summary      wire.Summary
+	list, update []byte
 }
 
 // A Server makes the views of one match. Its methods, and those of its histories

@@ -123,6 +123,19 @@ func (c *Coder) flag(v *bool) {
 	*v = u == 1
 }
 
+// flagPair codes two flags as bits 0 and 1 of one number.
+func (c *Coder) flagPair(low, high *bool) {
+	var u uint8
+	if *low {
+		u |= 1
+	}
+	if *high {
+		u |= 2
+	}
+	unsigned(c, &u, 3)
+	*low, *high = u&1 != 0, u&2 != 0
+}
+
 func (c *Coder) bytes(v *[]byte, limit int) {
 	n := len(*v)
 	unsigned(c, &n, uint64(limit))

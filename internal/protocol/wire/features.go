@@ -5,6 +5,9 @@ package wire
 // connection will use. A peer that knows of none sends nothing, which is the empty set.
 type Features uint64
 
+// FeaturePartial lets a server send an Update in which some rows wait.
+const FeaturePartial Features = 1 << 1
+
 // FeatureCompare lets a server send Compare.
 const FeatureCompare Features = 1 << 3
 
@@ -12,7 +15,7 @@ const FeatureCompare Features = 1 << 3
 const FeatureWaiting Features = 1 << 4
 
 // Supported is every feature that this build has.
-const Supported = FeatureCompare | FeatureWaiting
+const Supported = FeaturePartial | FeatureCompare | FeatureWaiting
 
 // Has reports whether the set has all of some features.
 func (f Features) Has(wanted Features) bool { return f&wanted == wanted }

@@ -20,6 +20,7 @@ type Update struct {
 	Tick         instep.Tick
 	Newer, Older int  // the ages of its baselines in ticks; Older may be 0 for none
 	Verified     bool // every input of the client's up to Tick is in it, or never will be
+	Partial      bool // Delta starts with the list of rows that wait, after its length
 	Delta        []byte
 }
 
@@ -36,7 +37,7 @@ func (m *Fragment) code(c *Coder) {
 	c.tick(&m.Tick)
 	unsigned(c, &m.Newer, math.MaxInt32)
 	unsigned(c, &m.Older, math.MaxInt32)
-	c.flag(&m.Verified)
+	c.flagPair(&m.Verified, &m.Partial)
 	unsigned(c, &m.Size, MaxUpdate)
 	unsigned(c, &m.Parity, maxFragments)
 	unsigned(c, &m.Index, 2*maxFragments)

@@ -57,7 +57,23 @@ func (b *Blender) blend(dst, from, to *schema.State, t float64, g identity.Gap) 
 	if part <= 0 {
 		return false
 	}
-	for _, p := range b.walker.pair(b.root, dst, to, g) {
+	blendPairs(b.walker.pair(b.root, dst, to, g), part)
+	return true
+}
+
+// BlendRow moves the fixed values of a table's row a fraction t of the way to those
+// of the same row in another state, by the rules of Blend.
+func (b *Blender) BlendRow(table *schema.Node, row, other unsafe.Pointer, t float64) {
+	if s, w := b.shapes[table.Elem], &b.walker; s != nil {
+		w.gap, w.shallow, w.pairs = identity.Gap{Relation: identity.Steps}, false, w.pairs[:0]
+		w.visit(s, row, other)
+		blendPairs(w.pairs, fixed.FromFloat(t))
+	}
+}
+
+// blendPairs moves the first struct of each pair a part of the way to the second.
+func blendPairs(pairs []pair, part fixed.Num) {
+	for _, p := range pairs {
 		for _, at := range p.nums {
 			x := field[fixed.Num](p.a, at)
 			*x = lerp(*x, *field[fixed.Num](p.b, at), part)
@@ -72,7 +88,6 @@ func (b *Blender) blend(dst, from, to *schema.State, t float64, g identity.Gap) 
 			}
 		}
 	}
-	return true
 }
 
 // lerp is Num.Lerp for t in [0, One], rounded down. It inlines, and needs no
