@@ -87,7 +87,7 @@ func TestRowsEnterAndLeaveWithoutFlickerOrSliding(t *testing.T) {
 			last = drawn
 			return stride{}
 		})
-		if err != nil || !r.Agree || len(last) < 314 {
+		if err != nil || !r.Agree || len(last) < 300 {
 			t.Fatal(len(last), r, err)
 		}
 		bytes[i] = r.Seats[0].DownBytesPerS

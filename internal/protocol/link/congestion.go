@@ -20,9 +20,8 @@ const (
 	// A lower rate must shorten a queue from one period of trialTime to the next.
 	trialTime = 250 * time.Millisecond
 	// After a queue, the rate grows by probeSpeed a second, compounded. That finds the same
-	// limit again within probeTime and a round trip, if it is still there. If not, it speeds up.
+	// limit again with little delay, if it is still there. If not, the growth speeds up.
 	probeSpeed = 0.2
-	probeTime  = 1100 * time.Millisecond
 	// lossSample is how many packets make one measurement of loss.
 	lossSample = 40
 )
@@ -33,7 +32,7 @@ const (
 // A queue shows as round trips above the path's base. While there is one, the link is busy,
 // so the rate of acks is its capacity, and the rate is set below that until the queue is gone.
 // Then the rate rises again: slowly near the capacity that was measured, and faster and faster
-// while no queue appears. Delay that a lower rate does not cure is the path's own.
+// once the link has delivered more. Delay that a lower rate does not cure is the path's own.
 type rateControl struct {
 	rate    float64
 	limited bool // something had to wait for the rate in this round
@@ -49,7 +48,7 @@ type rateControl struct {
 	delivered float64 // the rate of acks over the last few rounds
 	queued    bool
 	capacity  float64       // as last measured; 0 if there has never been a queue
-	calm      time.Duration // for how long the rate has grown since
+	beyond    time.Duration // for how long the rate has grown since the link delivered more than that
 	trial     delayTrial
 	loss      lossWatch
 }
@@ -126,15 +125,17 @@ func (r *rateControl) endRound(now, length time.Duration, a *ackSample) {
 	if !r.queued {
 		r.jitter += (min((r.least-r.previous).Abs(), 30*time.Millisecond) - r.jitter) / 16
 	}
+	used := float64(r.round.sent) / length.Seconds() / r.rate
 	rising := r.least > r.previous+length/8
 	switch {
 	case r.least > tolerated && (r.queued || r.previous > tolerated):
 		r.drain(now, rising, a)
 	case r.least > tolerated: // it may be one slow packet
 	case r.queued:
-		r.resume(r.previous-r.least > length+tolerated/2)
+		r.resume(delivered > 2*r.capacity)
 	case r.watchLoss(now, a):
-	case !r.limited && float64(r.round.sent) < r.rate*length.Seconds()/3:
+	case r.limited && used < 0.6: // wait to hear how the present rate does
+	case used < 0.33:
 		// A rate that is not used is not known to be safe.
 		r.rate = max(r.rate*math.Exp(-length.Seconds()/15), min(r.rate, startRate))
 	case !rising || r.least <= tolerated/2:
@@ -167,14 +168,14 @@ func (r *rateControl) drain(now time.Duration, rising bool, a *ackSample) {
 	t.from, t.previous, t.rtt = a.sentAt, t.rtt, 0
 }
 
-// resume sets the rate after a queue is gone. If it went faster than any lower rate could
-// drain it, then the link had only paused, or has become faster.
+// resume sets the rate after a queue is gone. If it went suddenly, in a burst of acks,
+// then the link had only paused, or has become faster.
 func (r *rateControl) resume(suddenly bool) {
 	r.queued, r.capacity = false, max(r.capacity, r.delivered)
 	if suddenly {
-		r.rate, r.calm = min(2*r.capacity, r.trial.before), probeTime+r.base
+		r.rate, r.beyond = min(2*r.capacity, r.trial.before), time.Millisecond
 	} else {
-		r.rate, r.calm = 0.92*min(r.capacity, r.trial.before), 0
+		r.rate, r.beyond = 0.92*min(r.capacity, r.trial.before), 0
 	}
 }
 
@@ -183,8 +184,10 @@ func (r *rateControl) grow(passed time.Duration) {
 	// The fastest is to double in the time that it takes to see the effect.
 	speed := math.Ln2 / (r.base + minRound).Seconds()
 	if r.capacity > 0 {
-		r.calm += passed
-		speed = min(speed, probeSpeed+5*max(r.calm-probeTime-r.base, 0).Seconds())
+		if r.beyond > 0 || r.delivered > 1.1*r.capacity {
+			r.beyond += passed
+		}
+		speed = min(speed, probeSpeed+5*r.beyond.Seconds())
 	}
 	r.rate *= math.Exp(speed * passed.Seconds())
 }
@@ -215,7 +218,7 @@ func (r *rateControl) watchLoss(now time.Duration, a *ackSample) (hold bool) {
 	l.own += (firstLost - l.own) / 8
 	overflow := lost > 0.04+2*max(l.own, firstLost) && r.rate > minLossRate
 	if overflow && l.high {
-		r.capacity, r.calm, l.cutAt = float64(l.delivered)/(a.since-l.since).Seconds(), 0, now
+		r.capacity, r.beyond, l.cutAt = float64(l.delivered)/(a.since-l.since).Seconds(), 0, now
 		r.rate = max(0.85*min(r.rate, r.capacity), minLossRate)
 	}
 	l.high = overflow

@@ -16,5 +16,5 @@ func (c *Conn) Repeat(s *Scratch, now time.Duration, send func(to Addr, packet [
 	sp := out.spans.Last()
 	b := appendFrameHead(c.begin(s, now), frameLive, int(sp.to-sp.from))
 	b = append(binary.AppendUvarint(b, sp.from-out.origin), out.tape.Slice(sp.from, sp.to)...)
-	send(c.path.addr, c.finish(s, b))
+	send(c.path.addr, c.finish(s, now, b))
 }
