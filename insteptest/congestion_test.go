@@ -6,30 +6,23 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/client"
-	"github.com/instep/instep/fixed"
 	"github.com/instep/instep/insteptest"
 )
 
-type flock struct {
-	Birds []bird
+type static struct {
+	Noise []uint8
 	Rand  instep.Rand
 }
 
-// flockOf is a game whose states do not compress: each bird costs about 39 bytes a second.
-func flockOf(birds int) instep.Game[flock, struct{}] {
-	return instep.Game[flock, struct{}]{
-		Name: "flock", Seats: 2, TickRate: 30, Mode: instep.StateSync,
-		Init: func(s *flock, _ instep.Setup) error { s.Birds = make([]bird, birds); return nil },
-		Step: func(s *flock, _ *instep.Frame[struct{}]) {
-			for i := range s.Birds {
-				s.Birds[i].Pos = s.Birds[i].Pos.Add(fixed.Vec2{X: s.Rand.Num() - fixed.Half, Y: s.Rand.Num() - fixed.Half})
-			}
-		},
-	}
-}
-
-type bird struct {
-	Pos fixed.Vec2 `instep:"position,precision=1/64"`
+// staticGame has states that do not compress. At 20 a second they take about 36 KB/s.
+var staticGame = instep.Game[static, struct{}]{
+	Name: "static", Seats: 2, TickRate: 30, Mode: instep.StateSync,
+	Init: func(s *static, _ instep.Setup) error { s.Noise = make([]uint8, 1650); return nil },
+	Step: func(s *static, _ *instep.Frame[struct{}]) {
+		for i := range s.Noise {
+			s.Noise[i] = uint8(s.Rand.Uint64())
+		}
+	},
 }
 
 // A second is what seat 0 went through in one second, beside seat 1 on a good link.
@@ -39,13 +32,13 @@ type second struct {
 	picture       float64 // its picture, the mean
 }
 
-func playFlock(t *testing.T, birds int, s insteptest.Scenario) ([]second, *insteptest.Report) {
+func playStatic(t *testing.T, s insteptest.Scenario) ([]second, *insteptest.Report) {
 	const fps = 30
 	s.Players, s.FPS = 2, fps
 	seconds := make([]second, s.Duration/time.Second-1)
 	var newest [2]instep.Tick
 	var shown [2]float64
-	r, err := insteptest.Play(flockOf(birds), s, func(now time.Duration, c *client.Client[flock, struct{}]) (none struct{}) {
+	r, err := insteptest.Play(staticGame, s, func(now time.Duration, c *client.Client[static, struct{}]) (none struct{}) {
 		_, tick := c.Confirmed()
 		fresh := tick != newest[c.Seat()]
 		newest[c.Seat()] = tick
@@ -73,12 +66,12 @@ func on(n insteptest.Network, from, to time.Duration) insteptest.Fault {
 func mean(seconds []second) (m second) {
 	for _, s := range seconds {
 		m.states, m.behind = m.states+s.states, m.behind+s.behind/float64(len(seconds))
+		m.picture += s.picture / float64(len(seconds))
 	}
 	m.states /= len(seconds)
 	return m
 }
 
-// The stream wants 36 KB/s.
 func TestNarrowLinkGetsFewerStatesButFreshOnes(t *testing.T) {
 	for _, c := range []struct {
 		link   insteptest.Network
@@ -89,9 +82,9 @@ func TestNarrowLinkGetsFewerStatesButFreshOnes(t *testing.T) {
 		{insteptest.Network{RTT: 100 * ms, Jitter: 20 * ms, Loss: 0.05, Down: 24_000}, 6},
 	} {
 		s := insteptest.Scenario{Duration: 11 * time.Second, Network: insteptest.Network{RTT: c.link.RTT}, Faults: []insteptest.Fault{on(c.link, 0, 0)}}
-		seconds, r := playFlock(t, 920, s)
+		seconds, r := playStatic(t, s)
 		m := mean(seconds[4:])
-		t.Logf("%+v: %d states a second, %.0f ms behind, %.0f B/s", c.link, m.states, m.behind, r.Seats[0].DownBytesPerS)
+		t.Logf("%d B/s at %v: %+v; sent %.0f B/s of %.0f", c.link.Down, c.link.RTT, m, r.Seats[0].DownBytesPerS, r.Seats[1].DownBytesPerS)
 		if m.behind > 250 || m.states < c.states || r.Seats[0].DownBytesPerS > float64(c.link.Down) {
 			t.Errorf("%+v: %+v\n%v", c.link, seconds, r)
 		}
@@ -109,7 +102,8 @@ func TestFullRateComesBackAfterADipOrOnALongerRoute(t *testing.T) {
 		{insteptest.Network{RTT: 300 * ms}, time.Minute},
 	} {
 		s := insteptest.Scenario{Duration: 12 * time.Second, Network: wide, Faults: []insteptest.Fault{on(c.change, 3*time.Second, c.until)}}
-		seconds, _ := playFlock(t, 920, s)
+		seconds, _ := playStatic(t, s)
+		t.Log(seconds[8:])
 		if m := mean(seconds[9:]); m.states < 19 || m.behind > 150 {
 			t.Errorf("%+v: %+v", c.change, seconds)
 		}
