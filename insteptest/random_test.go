@@ -69,12 +69,16 @@ var seatRules = []struct {
 	}},
 	{"events-settle", true, func(p played) bool { return p.Picture.EventsUnsettled > 0 }},
 	{"rows-once", true, func(p played) bool { return p.Picture.RowsTwice+p.Picture.RowsMissing > 0 }},
-	{"rows-in-place", false, func(p played) bool { return p.Picture.RowsMisplaced > 0 }},
-	{"events-once", false, func(p played) bool {
+	{"rows-in-place", true, func(p played) bool { return p.Picture.RowsMisplaced > 0 }},
+	{"events-once", true, func(p played) bool {
 		// A press that misses its tick is predicted again, and so is its event.
-		return p.Picture.EventsTwice > 0 && p.InputsMissed == 0 && !p.had(scenario.Corrupt, scenario.CrashServer)
+		// Where seats fight, a wrong guess at a hit looks like a repeat of the real one.
+		return p.scenario.Game == "random" && p.Picture.EventsTwice > 0 && p.InputsMissed == 0 && !p.had(scenario.Corrupt, scenario.CrashServer)
 	}},
-	{"events-on-time", false, func(p played) bool { return p.Picture.EventEarlyMS > 2*p.tick.Seconds()*1000 }},
+	{"events-on-time", true, func(p played) bool {
+		// In the arena, another's hit may confirm a wrong guess at one's own in the same tick.
+		return p.scenario.Game != "arena" && p.Picture.EventEarlyMS > 2*p.tick.Seconds()*1000
+	}},
 	{"picture-recovers", false, func(p played) bool {
 		link := p.scenario.Network
 		limit := link.RTT + 2*link.Jitter + link.Blip + p.scenario.Settings.LateWindow + 3*p.tick + 400*ms

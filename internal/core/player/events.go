@@ -145,7 +145,7 @@ func (v *events) match() {
 	rest := v.list
 	for _, t := range v.ticks {
 		if !t.final && t.tick > v.final {
-			v.claim(rest[:t.count], search{t.tick - t.drift, t.tick + t.drift, true, true})
+			v.claim(rest[:t.count], search{t.tick - t.drift, t.tick + t.drift, true, sameEvent})
 		}
 		rest = rest[t.count:]
 	}
@@ -187,11 +187,19 @@ func (v *events) matchPredicted(t eventTick, list []Event) {
 // matchFinal cancels a prediction only when no tick that it could have moved to is
 // open, so that it cannot come back as another.
 func (v *events) matchFinal(t eventTick, list []Event) {
-	v.claim(list, search{from: t.tick, to: t.tick, equal: true})
+	v.claim(list, search{from: t.tick, to: t.tick, same: sameEvent})
 	v.claim(list, search{from: t.tick, to: t.tick})
+	near := t.drift
+	if t.ahead {
+		// StateSync's drift is long, and others' events fall within it. One with another
+		// Value, such as another player's hit on the same target, is not the seat's own.
+		v.claim(list, search{from: t.tick - t.drift, to: t.tick, same: sameValue})
+		v.claim(list, search{from: t.tick - t.drift, to: t.tick + t.drift, orphan: true, same: sameValue})
+		near = 0
+	}
 	// A later prediction that still stands is of another event, which is yet to come.
-	v.claim(list, search{from: t.tick - t.drift, to: t.tick})
-	v.claim(list, search{from: t.tick - t.drift, to: t.tick + t.drift, orphan: true})
+	v.claim(list, search{from: t.tick - near, to: t.tick})
+	v.claim(list, search{from: t.tick - near, to: t.tick + near, orphan: true})
 	for i := range list {
 		e := &list[i]
 		if e.Key == 0 && t.ahead && v.waiting.Len() < maxEvents {

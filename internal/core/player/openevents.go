@@ -68,7 +68,20 @@ func (o *openEvents) newBatch(tick instep.Tick) *eventBatch {
 type search struct {
 	from, to instep.Tick
 	orphan   bool
-	equal    bool // all of the event must be the same, and not only its name
+	same     likeness
+}
+
+// A likeness says how much of two events must be the same.
+type likeness uint8
+
+const (
+	sameName likeness = iota
+	sameValue
+	sameEvent
+)
+
+func (l likeness) holds(a, b *instep.Event) bool {
+	return nameOf(a) == nameOf(b) && (l < sameValue || a.Value == b.Value) && (l < sameEvent || a.At == b.At)
 }
 
 // take removes and returns the oldest event that could be e. Its Key is 0 if there is none.
@@ -78,8 +91,8 @@ func (o *openEvents) take(e *instep.Event, s search) Event {
 			continue
 		}
 		i := b.find(nameOf(e))
-		if s.equal {
-			i = b.findEqual(e, i)
+		if s.same > sameName {
+			i = b.findAlike(e, i, s.same)
 		}
 		if i < len(b.events) {
 			b.events[i].taken = true
@@ -126,11 +139,11 @@ func (b *eventBatch) find(name eventName) int {
 	return i
 }
 
-// findEqual goes on from the first event of e's name to one that equals e. It looks
+// findAlike goes on from the first event of e's name to one that is more like e. It looks
 // at only a few, so that the time stays linear when thousands share a name.
-func (b *eventBatch) findEqual(e *instep.Event, i int) int {
+func (b *eventBatch) findAlike(e *instep.Event, i int, same likeness) int {
 	for steps := 0; i < len(b.events) && steps < 4*smallBatch; steps++ {
-		if open := &b.events[i]; !open.taken && open.Event.Event == *e {
+		if open := &b.events[i]; !open.taken && same.holds(&open.Event.Event, e) {
 			return i
 		} else if len(b.heads) > 0 {
 			i = open.next

@@ -242,8 +242,8 @@ func (c *groupCheck) mostRows() (most int) {
 		if c.group.named {
 			i := view.find(r.id, j)
 			counted = i >= 0 && !c.predicted(&view.rows[i])
-		} else if p.since <= since && len(view.rows) == len(early.rows) {
-			counted = !c.predicted(&early.rows[early.find(r.id, j)])
+		} else if i := early.find(r.id, j); i >= 0 && p.since <= since && len(view.rows) == len(early.rows) {
+			counted = !c.predicted(&early.rows[i])
 		}
 		mayBeHanded := p.handedAt > since || !c.group.named && p.since > since
 		if !counted && (c.predicted(r) || mayBeHanded) {
