@@ -89,6 +89,9 @@ func (k *Kind) follows(a, b *thing, g *Gap) bool {
 	reused := step.against(before) && (changes > 0 || contradicted || ticks > 2*int64(a.last.ticks))
 	blank := b.place.zero() || a.slot && a.place.zero()
 	same := steady || k.inReach(step, g) && !blank && !reused
+	if a.slot && k.snap.node != nil && a.owner == b.owner { // the game says when it jumps, so a dash is no leap
+		same = steady || !blank && !(contradicted && step.against(before))
+	}
 	if a.owner != b.owner {
 		same = k.changesHands(a, steady, k.inReach(step, g)) && same
 	}
