@@ -34,7 +34,7 @@ func count(s *counter, f *instep.Frame[button]) {
 	}
 }
 
-func overflow(depth int) int {
+func overflow(depth int32) int32 {
 	if depth < 0 {
 		return 0
 	}
@@ -55,12 +55,12 @@ var trap = instep.Game[counter, button]{
 	Step: func(s *counter, f *instep.Frame[button]) {
 		count(s, f)
 		if onServer && string(s.Options) == "step" && f.Tick == 20 {
-			overflow(0)
+			s.Ticks = overflow(0)
 		}
 	},
 	Reveal: func(s *counter, _ instep.Seat) {
 		if onServer && string(s.Options) == "reveal" && s.Ticks >= 20 {
-			overflow(0)
+			s.Ticks = overflow(0)
 		}
 	},
 }

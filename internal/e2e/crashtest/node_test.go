@@ -84,7 +84,8 @@ func (n *node) launch() {
 // revive starts the server again if it has died, as a supervisor would, and reports whether it had.
 func (n *node) revive() bool {
 	select {
-	case <-n.exited:
+	case err := <-n.exited:
+		fmt.Fprintln(n.log, "---", err)
 		n.launch()
 		return true
 	default:

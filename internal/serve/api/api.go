@@ -101,20 +101,20 @@ func (a *API) routes() map[string][]step {
 		"GET /v1/matches/{id}":        {a.admin, timed(a.get)},
 		"POST /v1/matches/{id}/kick":  {a.admin, readBody, timed(a.kick)},
 		"POST /v1/matches/{id}/abort": {a.admin, readBody, timed(a.abort)},
-		"GET /v1/matches/{id}/replay": {a.admin, unhurried, a.replay},
+		"GET /v1/matches/{id}/replay": {a.admin, allowLongWrite, a.replay},
 
 		"GET /healthz":               {a.healthy},
 		"GET /readyz":                {a.ready},
 		"GET /metrics":               {a.admin, serve(a.Metrics.Handler(a.Host))},
 		"GET /v1/status":             {a.admin, timed(a.status)},
-		"GET /debug/pprof/{name...}": {a.admin, unhurried, profile},
+		"GET /debug/pprof/{name...}": {a.admin, allowLongWrite, profile},
 		"GET /dashboard/{file...}":   {serve(http.StripPrefix("/dashboard", dashboard()))},
 	}
 }
 
 // Handle adds a route that anyone may use who passes the Host and Origin checks.
 func (a *API) Handle(pattern string, h http.Handler) {
-	a.mux.Handle(pattern, a.handler(unhurried, serve(h)))
+	a.mux.Handle(pattern, a.handler(allowLongWrite, serve(h)))
 }
 
 // ServeHTTP checks where a request comes from, and routes it.
@@ -160,7 +160,7 @@ func timed(work func(context.Context, *call) error) step {
 	}
 }
 
-func unhurried(c *call) error {
+func allowLongWrite(c *call) error {
 	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(downloadTimeout))
 	return nil
 }

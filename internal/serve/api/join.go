@@ -186,7 +186,7 @@ func (a *API) joinAny(ctx context.Context, j *joiner) (*match.Ticket, error) {
 	if err := a.peers.vacancy(j.call, queue); err != nil {
 		return nil, err
 	}
-	p, refusal := a.plan(j, madeUpName("match"))
+	p, refusal := a.plan(j, randomName("match"))
 	if err := cmp.Or(a.placeFor(j, queue), refusal); err != nil {
 		return nil, err
 	}
@@ -228,7 +228,7 @@ func queueName(game, version string, mode instep.Mode) string {
 	return fmt.Sprintf("%q %q %v", game, version, mode)
 }
 
-func madeUpName(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:10]) }
+func randomName(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:10]) }
 
 // admit returns a ticket less its addresses. It calls seated as soon as the seat
 // is taken, which is before the journal has it.
@@ -260,7 +260,7 @@ func (a *API) admit(ctx context.Context, j *joiner, f found, seated func()) (*ma
 				t.Player, proven = holder, true
 			}
 		}
-		t.Player = cmp.Or(t.Player, madeUpName("player"))
+		t.Player = cmp.Or(t.Player, randomName("player"))
 		claims, err := r.Seat(now, instep.Player{ID: t.Player, Data: j.data}, proven)
 		if err == nil {
 			f.live.NotePlayer(t.Player)

@@ -225,7 +225,7 @@ func spelling(t reflect.Type) string {
 	switch kind := t.Kind(); {
 	case t == reflect.TypeFor[millis]():
 		return "milliseconds"
-	case t == reflect.TypeFor[wide]():
+	case t == reflect.TypeFor[jsonUint64]():
 		return "0 to 2^64-1"
 	case t == reflect.TypeFor[instep.Tick]():
 		return "a number of ticks"

@@ -22,12 +22,12 @@ const inspectTimeout = time.Second
 type terms struct {
 	Game     string         `json:"game"`
 	Version  string         `json:"version"`
-	Layout   *wide          `json:"layout,omitempty"`
+	Layout   *jsonUint64    `json:"layout,omitempty"`
 	Mode     *instep.Mode   `json:"mode"`
 	Simulate match.Simulate `json:"simulate"`
 	TickRate int            `json:"tick_rate"`
 	Seats    int            `json:"seats"`
-	Seed     *wide          `json:"seed,omitempty"`
+	Seed     *jsonUint64    `json:"seed,omitempty"`
 	Options  []byte         `json:"options,omitempty"`
 	Roster   []player       `json:"roster,omitempty"`
 	Length   instep.Tick    `json:"length,omitempty"`
@@ -83,26 +83,26 @@ func (m *millis) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// wide is a number that JavaScript would round, so it is written as a string. It
+// jsonUint64 is a number that JavaScript would round, so it is written as a string. It
 // is read from either.
-type wide uint64
+type jsonUint64 uint64
 
-func (w wide) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, `"%d"`, uint64(w)), nil }
+func (w jsonUint64) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, `"%d"`, uint64(w)), nil }
 
-func (w *wide) UnmarshalJSON(text []byte) error {
+func (w *jsonUint64) UnmarshalJSON(text []byte) error {
 	var number json.Number
 	_ = json.Unmarshal(text, &number) // what is no number stays empty
 	n, err := strconv.ParseUint(number.String(), 10, 64)
 	if err != nil {
-		return &json.UnmarshalTypeError{Value: "value", Type: reflect.TypeFor[wide]()}
+		return &json.UnmarshalTypeError{Value: "value", Type: reflect.TypeFor[jsonUint64]()}
 	}
-	*w = wide(n)
+	*w = jsonUint64(n)
 	return nil
 }
 
 // readPlan lays the body of a call over a plan.
 func readPlan(c *call, p Plan) (Plan, error) {
-	t := terms{Layout: (*wide)(&p.Layout), Settings: settingsOf(&p.Settings)}
+	t := terms{Layout: (*jsonUint64)(&p.Layout), Settings: settingsOf(&p.Settings)}
 	if err := c.decodeStrictly(&t); err != nil {
 		return p, err
 	}
@@ -116,8 +116,8 @@ func readPlan(c *call, p Plan) (Plan, error) {
 
 // A description is a match as the backend and the dashboard see it.
 type description struct {
-	ID       string `json:"id"`
-	Instance wide   `json:"instance"`
+	ID       string     `json:"id"`
+	Instance jsonUint64 `json:"instance"`
 	terms
 	State   string         `json:"state"` // running or over
 	Outcome *match.Outcome `json:"outcome,omitempty"`
@@ -158,7 +158,7 @@ func Describe(e store.Entry) any { return found{Entry: e}.describe() }
 // summarize leaves out what may be large.
 func (f found) summarize() description {
 	s := f.Spec
-	d := description{ID: s.ID, Instance: wide(s.Instance), State: "running", Ended: f.Ended.UTC(), terms: terms{
+	d := description{ID: s.ID, Instance: jsonUint64(s.Instance), State: "running", Ended: f.Ended.UTC(), terms: terms{
 		Game: s.Game, Version: s.Version, Mode: &s.Mode, Simulate: s.Simulate, TickRate: s.TickRate, Seats: s.Seats, Length: s.Length,
 	}}
 	if o := f.Outcome; o != nil {
@@ -172,7 +172,7 @@ func (f found) summarize() description {
 
 func (f found) describe() description {
 	d, s := f.summarize(), f.Spec
-	d.Layout, d.Seed, d.Options, d.Settings, d.Outcome = (*wide)(&s.Layout), (*wide)(&s.Seed), s.Options, settingsOf(&s.Settings), f.Outcome
+	d.Layout, d.Seed, d.Options, d.Settings, d.Outcome = (*jsonUint64)(&s.Layout), (*jsonUint64)(&s.Seed), s.Options, settingsOf(&s.Settings), f.Outcome
 	for _, member := range s.Roster {
 		d.Roster = append(d.Roster, player(member))
 	}

@@ -263,9 +263,9 @@ func (s *Store) Health() error {
 	switch {
 	case !connected:
 		return fmt.Errorf("NATS is unreachable: %w", cmp.Or(s.connErr, nats.ErrDisconnected))
-	case s.fullErr != nil && time.Since(s.fullAt) < cutOff:
+	case s.fullErr != nil && time.Since(s.fullAt) < silenceLimit:
 		return fmt.Errorf("JetStream is full: give it more storage, or shorten --retention: %w", s.fullErr)
-	case time.Since(s.renewed) > cutOff:
+	case time.Since(s.renewed) > silenceLimit:
 		return fmt.Errorf("NATS takes no writes: %w", cmp.Or(s.beatErr, nats.ErrTimeout))
 	}
 	return nil

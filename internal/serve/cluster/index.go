@@ -140,7 +140,7 @@ func (s *Store) followIndex() {
 
 // readIndex reads a watch until it falls silent, which with the heartbeats means that it is broken.
 func (s *Store) readIndex(updates <-chan jetstream.KeyValueEntry, markers chan<- marker) {
-	for silence := time.NewTimer(cutOff); ; silence.Reset(cutOff) {
+	for silence := time.NewTimer(silenceLimit); ; silence.Reset(silenceLimit) {
 		select {
 		case <-s.ctx.Done():
 			return

@@ -93,7 +93,7 @@ func (j *journal) Append(records []byte) error {
 func (j *journal) Finish(ctx context.Context, ending record.Ending) error {
 	for began := time.Now(); ; {
 		_, err := j.store.finish(ctx, j.tape.spec.ID, ending)
-		if err == nil || time.Since(began) > cutOff || !pause(ctx, retryEvery) {
+		if err == nil || time.Since(began) > silenceLimit || !pause(ctx, retryEvery) {
 			return err
 		}
 	}
@@ -101,7 +101,7 @@ func (j *journal) Finish(ctx context.Context, ending record.Ending) error {
 
 // Mark implements [store.Journal].
 func (j *journal) Mark(ctx context.Context, m store.CrashMark) error {
-	ctx, cancel := context.WithTimeout(ctx, cutOff)
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	key := crashKeys + token(j.tape.spec.ID)
 	if m == (store.CrashMark{}) {

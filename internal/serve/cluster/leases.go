@@ -20,8 +20,8 @@ const (
 	maxAdopting = 32 // at once
 	adoptWithin = 15 * time.Second
 	// The nodes try for an orphan one after another, each this long after the one before.
-	patience = 500 * time.Millisecond
-	maxRank  = 4
+	takeoverDelay = 500 * time.Millisecond
+	maxRank       = 4
 )
 
 // A lease names the owner of a running match. It is good while that node's key is there.
@@ -144,7 +144,7 @@ func (s *Store) review(key string, revision uint64) {
 	if l.orphaned.IsZero() {
 		l.orphaned = time.Now()
 	}
-	if time.Since(l.orphaned) < time.Duration(s.rank(key, l))*patience {
+	if time.Since(l.orphaned) < time.Duration(s.rank(key, l))*takeoverDelay {
 		return
 	}
 	s.reserve(key)

@@ -20,9 +20,9 @@ const (
 	// and none of that node's. So no clocks are compared, and time in which the
 	// observer was itself frozen or cut off counts against nobody.
 	lapseBeats = 5
-	// cutOff is how long a node keeps its matches without an answer from NATS. By
+	// silenceLimit is how long a node keeps its matches without an answer from NATS. By
 	// then they may have moved, and their clients should go and look.
-	cutOff = 3 * time.Second
+	silenceLimit = 3 * time.Second
 )
 
 // ErrNoOwner says that a match runs, but on no node just now.
@@ -143,7 +143,7 @@ func (s *Store) heartbeat() {
 		silence := time.Since(s.renewed)
 		s.mu.Unlock()
 		switch {
-		case err != nil && silence > cutOff && !lost:
+		case err != nil && silence > silenceLimit && !lost:
 			lost = true
 			s.log.Error("giving up every match until NATS takes writes again", "error", cmp.Or(s.Health(), err))
 			s.fenceAll("it cannot write to NATS")

@@ -41,7 +41,7 @@ func (t *tape) putSnapshot(ctx context.Context, s match.Snapshot, slot, epoch in
 // snapshot returns the record in a slot, or nil: a match can do without any. One
 // from beyond a later fork is of ticks that NATS lost.
 func (t *tape) snapshot(ctx context.Context, slot int, r *record.Recovery) []byte {
-	ctx, cancel := context.WithTimeout(ctx, cutOff) // it may be replaced while it is read
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit) // it may be replaced while it is read
 	defer cancel()
 	object, err := t.store.objects.Get(ctx, t.slotName(slot))
 	if err != nil {

@@ -76,7 +76,7 @@ func (t *tape) publish(ctx context.Context, piece []byte) error {
 	for began := time.Now(); ; {
 		err := t.try(ctx, at, piece)
 		t.store.noteWrite(err)
-		if err == nil || errors.Is(err, errOvertaken) || time.Since(began) > cutOff || !pause(ctx, retryEvery/4) {
+		if err == nil || errors.Is(err, errOvertaken) || time.Since(began) > silenceLimit || !pause(ctx, retryEvery/4) {
 			return err
 		}
 	}
@@ -195,7 +195,7 @@ func (t *tape) read(ctx context.Context, subject string, after uint64, visit fun
 	}
 	defer messages.Stop()
 	for after < t.last {
-		m, err := messages.Next(jetstream.NextMaxWait(cutOff))
+		m, err := messages.Next(jetstream.NextMaxWait(silenceLimit))
 		err = errors.Join(err, ctx.Err())
 		if err != nil {
 			return err

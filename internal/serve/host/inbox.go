@@ -22,7 +22,7 @@ type inbox struct {
 	arrivals []arrival
 	data     []byte // of the arrivals, end to end
 	tasks    []func()
-	written  bool // the journal has news
+	written  bool // the journal has finished a write, or failed
 }
 
 // An arrival is a sealed packet, or a caller who has passed the gate.
@@ -51,12 +51,12 @@ func (m *Match) deliver(a arrival, packet []byte) bool {
 	if a.caller != nil {
 		m.eagerUntil = a.at + eagerFor
 	}
-	lockstep := m.spec.Mode == instep.Lockstep // where this may be what the clock has halted for
+	lockstep := m.spec.Mode == instep.Lockstep // its clock may be halted for this packet
 	if lockstep {
 		m.host.pollUntil.Store(int64(a.at + eagerFor))
 	}
 	if lockstep || a.at < m.eagerUntil || len(b.arrivals) >= fullInbox {
-		m.hurry()
+		m.requestTurn()
 	}
 	return true
 }
@@ -70,7 +70,7 @@ func (m *Match) post(limit int, task func()) bool {
 	}
 	if !isClosed(m.stopped) {
 		m.inbox.tasks = append(m.inbox.tasks, task)
-		m.hurry()
+		m.requestTurn()
 	}
 	return true
 }
@@ -83,13 +83,13 @@ func (m *Match) written() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.inbox.written = true
-	m.hurry()
+	m.requestTurn()
 }
 
-// hurry asks for a turn now. The caller holds mu.
-func (m *Match) hurry() {
-	if !m.hurried && m.loop != nil {
-		m.hurried = true
+// requestTurn asks for a turn now. The caller holds mu.
+func (m *Match) requestTurn() {
+	if !m.turnRequested && m.loop != nil {
+		m.turnRequested = true
 		m.loop.call(m)
 	}
 }
@@ -101,7 +101,7 @@ func (m *Match) collect(l *loop) bool {
 	if m.loop != l {
 		return false
 	}
-	m.inbox, m.spare, m.hurried = m.spare, m.inbox, false
+	m.inbox, m.spare, m.turnRequested = m.spare, m.inbox, false
 	return true
 }
 
@@ -110,6 +110,6 @@ func (m *Match) moveTo(l *loop) {
 	m.room.Scratch = &l.scratch
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.loop, m.hurried = l, false
-	m.hurry()
+	m.loop, m.turnRequested = l, false
+	m.requestTurn()
 }

@@ -16,7 +16,7 @@ import (
 type loop struct {
 	host   *Host
 	reader *reader // nil unless shared
-	// For a watchdog: it has been round since that last looked; it waits for a disk.
+	// For the watchdog: the loop has run since its last check; the loop is waiting for a disk.
 	alive, writing atomic.Bool
 
 	mu     sync.Mutex

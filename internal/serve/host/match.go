@@ -43,12 +43,12 @@ type Match struct {
 	outcome atomic.Pointer[match.Outcome] // once stored
 	steps   atomic.Int64                  // calls of the game's Step that have returned
 
-	mu         sync.Mutex
-	loop       *loop // changed only by the loop that has the match
-	inbox      inbox
-	hurried    bool // the loop has been told to come
-	eagerUntil time.Duration
-	sample     sample
+	mu            sync.Mutex
+	loop          *loop // changed only by the loop that has the match
+	inbox         inbox
+	turnRequested bool // the loop has been told to come
+	eagerUntil    time.Duration
+	sample        sample
 
 	// The rest belongs to its loop.
 	room      *room.Room

@@ -13,10 +13,10 @@ import (
 const (
 	// A socket is read before every tick, unless it was less than fresh ago.
 	fresh = time.Millisecond
-	// While packets come, it is also read as often as it takes to keep them to
-	// backlog, which the smallest buffer holds, but within these bounds.
-	minNap, maxNap = 2 * time.Millisecond, 17 * time.Millisecond
-	backlog        = 160
+	// While packets come, it is also read often enough that at most backlog of them wait,
+	// which the smallest buffer can hold. The time between reads stays within these bounds.
+	minReadGap, maxReadGap = 2 * time.Millisecond, 17 * time.Millisecond
+	backlog                = 160
 	// After idleAfter with no packet, its loop sleeps until one comes.
 	idleAfter = 200 * time.Millisecond
 	// maxRead bounds the packets read between two looks at the schedule.
@@ -65,7 +65,7 @@ func (r *reader) read(l *loop, age time.Duration) {
 		h.meters.in.add(n, size)
 		r.heardAt = now
 	}
-	due := now + min(max((now-last)*backlog/time.Duration(max(n, 1)), minNap), maxNap)
+	due := now + min(max((now-last)*backlog/time.Duration(max(n, 1)), minReadGap), maxReadGap)
 	if more {
 		due = now
 	} else if r.heardAt == 0 || now-r.heardAt > idleAfter {
@@ -86,7 +86,7 @@ func (r *reader) close() {
 func (r *reader) next(h *Host) time.Duration {
 	due, last := time.Duration(r.due.Load()), time.Duration(r.readAt.Load())
 	if due != never && last < time.Duration(h.pollUntil.Load()) {
-		return min(due, last+minNap)
+		return min(due, last+minReadGap)
 	}
 	return due
 }

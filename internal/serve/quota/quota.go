@@ -13,7 +13,7 @@ import (
 	"github.com/instep/instep/internal/protocol/link"
 )
 
-// maxSenders is how many addresses a Rate tells apart at once. Past it, some are forgiven.
+// maxSenders is how many addresses a Rate tells apart at once. Past it, some start again with a full allowance.
 const maxSenders = 1 << 16
 
 type bound struct {

@@ -20,7 +20,7 @@ type message struct {
 	size uint32
 }
 
-// A fastSocket is a bare descriptor. Were it in Go's poller, each packet would wake a thread.
+// A fastSocket is a bare descriptor. In Go's poller, each packet would wake a thread.
 type fastSocket struct {
 	mu     sync.RWMutex // lets close wait for writers
 	fd     int          // -1 once closed
@@ -142,7 +142,7 @@ func splitStamp(control []byte, now int64) (age time.Duration, rest []byte) {
 }
 
 // transfer calls recvmmsg or sendmmsg, and returns how many messages it did. It
-// never blocks, so the scheduler need not hear of it.
+// never blocks, so it need not tell Go's scheduler.
 func transfer(call uintptr, fd int, messages []message) int {
 	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&messages[0])), uintptr(len(messages)), unix.MSG_DONTWAIT, 0, 0)
 	if errno != 0 {
@@ -210,7 +210,7 @@ func (w *fastWriter) send() {
 	defer s.mu.RUnlock()
 	for len(messages) > 0 {
 		n := transfer(unix.SYS_SENDMMSG, s.fd, messages)
-		if n == 0 { // the first has no route, or found the buffer full: the rest may fare better
+		if n == 0 { // the first has no route, or found the buffer full: the rest may still be sent
 			n, w.dropped = 1, w.dropped+1
 		}
 		messages = messages[n:]

@@ -44,7 +44,7 @@ func (s *portableSocket) fill() {
 		n, m, _, from, err := s.conn.ReadMsgUDPAddrPort(data, message)
 		if errors.Is(err, net.ErrClosed) {
 			return
-		} else if err == nil { // other errors are news of an earlier packet that went nowhere
+		} else if err == nil { // other errors report an earlier packet that could not be delivered
 			s.add(Packet{From: unmap(from), Local: s.locals.name(message[:m]), Data: data[:min(n, readSize)]})
 		}
 	}

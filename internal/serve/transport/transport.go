@@ -17,7 +17,7 @@ import (
 
 const (
 	batchSize = 64
-	// readSize is one more than the largest packet, so that a longer one shows.
+	// readSize is one more than the largest packet, so that a longer one can be detected.
 	readSize    = link.MaxPacket + 1
 	controlSize = 96
 	// bufferSize is asked of the kernel, which may give less.
@@ -84,7 +84,7 @@ func listen(addr netip.AddrPort, open func(*net.UDPConn) ([]Socket, error)) (*Po
 }
 
 func prepare(conn *net.UDPConn) error {
-	// Some systems refuse a size that is too large, and then their default serves.
+	// Some systems refuse a size that is too large, and then keep their default.
 	_, _ = conn.SetReadBuffer(bufferSize), conn.SetWriteBuffer(bufferSize)
 	addr := boundTo(conn).Addr()
 	if !addr.IsUnspecified() {

@@ -20,11 +20,11 @@ const (
 	certSlack = 4 * 24 * time.Hour
 )
 
-// selfSigned renews a certificate. The next is made a turn early, so that the
+// selfSigned renews a certificate. The next is made one period early, so that the
 // hashes in a ticket outlast a renewal.
 type selfSigned struct {
 	mu    sync.Mutex
-	since time.Time // when the first one's turn began
+	since time.Time // when the first one's period began
 	certs [2]*tls.Certificate
 }
 
@@ -51,7 +51,7 @@ func (s *selfSigned) hashes(now time.Time) (hashes [][]byte) {
 	return hashes
 }
 
-// sign returns a certificate for the turn that begins at from.
+// sign returns a certificate for the period that begins at from.
 func sign(from time.Time) *tls.Certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

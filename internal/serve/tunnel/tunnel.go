@@ -21,7 +21,7 @@ var (
 )
 
 const (
-	patience    = 10 * time.Second // for a handshake, for the next packet, and for a write
+	idleTimeout = 10 * time.Second // for a handshake, for the next packet, and for a write
 	packetRate  = 2000             // a second: well above what a match accepts of a connection
 	packetBurst = 5 * packetRate   // a stalled TCP stream delivers its backlog at once
 )
@@ -43,7 +43,7 @@ func carry(ctx context.Context, h *host.Host, from netip.AddrPort, p pipe) error
 	var wg sync.WaitGroup
 	giveUp := func() { stop(ErrSlow) }
 	wg.Go(func() {
-		silent := time.AfterFunc(patience, giveUp)
+		silent := time.AfterFunc(idleTimeout, giveUp)
 		defer silent.Stop()
 		opened, allowance := time.Now(), link.Bucket{Rate: packetRate, Burst: packetBurst}
 		for {
@@ -57,15 +57,15 @@ func carry(ctx context.Context, h *host.Host, from netip.AddrPort, p pipe) error
 			}
 			session.Receive(packet)
 			if session.Proven() {
-				silent.Reset(patience)
+				silent.Reset(idleTimeout)
 			}
 		}
 	})
 	wg.Go(func() {
-		blocked := time.AfterFunc(patience, giveUp)
+		blocked := time.AfterFunc(idleTimeout, giveUp)
 		blocked.Stop()
 		stop(session.Pump(ctx, func(packet []byte) error {
-			blocked.Reset(patience)
+			blocked.Reset(idleTimeout)
 			defer blocked.Stop()
 			return p.write(packet)
 		}))

@@ -19,7 +19,7 @@ func WebSocket(h *host.Host, w http.ResponseWriter, r *http.Request, from netip.
 	if err != nil {
 		return err
 	}
-	conn.SetReadLimit(2 * link.MaxPacket) // a little too long is for the host to count
+	conn.SetReadLimit(2 * link.MaxPacket) // so that a slightly oversized packet reaches the host, which counts it
 	return carry(r.Context(), h, from, &socket{conn: conn})
 }
 

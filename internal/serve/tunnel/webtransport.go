@@ -25,7 +25,7 @@ type WebTransport struct {
 	server webtransport.Server
 }
 
-// A visit is a QUIC connection, which is hung up on unless it opens a session.
+// A visit is a QUIC connection, which is closed unless it opens a session.
 type visit struct {
 	conn *quic.Conn
 	idle *time.Timer
@@ -54,9 +54,9 @@ func ListenWebTransport(addr netip.AddrPort, config *tls.Config) (*WebTransport,
 	t.tls, t.port.Conn = http3.ConfigureTLSConfig(config), conn
 	// QUIC would answer an unproven address with three times its bytes.
 	t.port.VerifySourceAddress = func(net.Addr) bool { return true }
-	t.server.CheckOrigin = func(*http.Request) bool { return true } // the handler has
+	t.server.CheckOrigin = func(*http.Request) bool { return true } // the handler has checked it
 	t.server.H3 = &http3.Server{MaxHeaderBytes: 16 << 10, ConnContext: func(ctx context.Context, c *quic.Conn) context.Context {
-		return context.WithValue(ctx, visitKey{}, visit{c, time.AfterFunc(patience, func() { hangUp(c) })})
+		return context.WithValue(ctx, visitKey{}, visit{c, time.AfterFunc(idleTimeout, func() { hangUp(c) })})
 	}}
 	return t, nil
 }
@@ -82,7 +82,7 @@ func (t *WebTransport) Serve(handler http.Handler, admit func(context.Context, n
 	}
 	listener, err := t.port.Listen(t.tls, &quic.Config{
 		EnableDatagrams: true, EnableStreamResetPartialDelivery: true, RequireStreamCreditRelease: true,
-		MaxIdleTimeout: patience, MaxIncomingStreams: 4, MaxIncomingUniStreams: 8,
+		MaxIdleTimeout: idleTimeout, MaxIncomingStreams: 4, MaxIncomingUniStreams: 8,
 		InitialConnectionReceiveWindow: 64 << 10, MaxConnectionReceiveWindow: 64 << 10, // streams carry only headers
 	})
 	var wg sync.WaitGroup
@@ -125,7 +125,7 @@ func (d datagrams) read() ([]byte, error) { return d.session.ReceiveDatagram(d.s
 func (d datagrams) write(packet []byte) error {
 	err := d.session.SendDatagram(packet)
 	if _, ok := errors.AsType[*quic.DatagramTooLargeError](err); ok {
-		return nil // lost, as on any narrow path
+		return nil // it is lost, as on any path with a small MTU
 	}
 	return err
 }
