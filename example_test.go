@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/fixed"
 )
 
 // A game's Step is a plain function, so a test can call it with its own frame.
@@ -64,4 +65,38 @@ func ExampleRand() {
 	rewound := dice
 	fmt.Println(dice.Below(6) == rewound.Below(6))
 	// Output: true
+}
+
+func ExampleSeen() {
+	type Soldier struct {
+		Pos    fixed.Vec2 `instep:"position,rewind"`
+		Health int32
+	}
+	type State struct{ Soldiers [2]Soldier }
+	type Input struct {
+		Shot struct {
+			Fired bool
+			At    fixed.Vec2
+		} `instep:"press"`
+	}
+	step := func(s *State, f *instep.Frame[Input]) {
+		for seat, in := range f.Inputs {
+			if !in.Shot.Fired {
+				continue
+			}
+			seen := instep.Seen(s, f, instep.Seat(seat))
+			for i, target := range seen.Soldiers {
+				if i != seat && target.Pos.Sub(in.Shot.At).Len() < fixed.Half {
+					s.Soldiers[i].Health -= 25
+				}
+			}
+		}
+	}
+
+	s := State{Soldiers: [2]Soldier{{Health: 100}, {Health: 100}}}
+	f := instep.Frame[Input]{Inputs: make([]Input, 2), Seats: []instep.Presence{instep.Present, instep.Present}}
+	f.Inputs[0].Shot.Fired = true
+	step(&s, &f)
+	fmt.Println(s.Soldiers[1].Health)
+	// Output: 75
 }

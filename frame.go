@@ -23,6 +23,7 @@ type Frame[I any] struct {
 	events  []Event
 	ended   bool
 	result  []byte
+	seen    any // a func(Seat) *S, if the game has fields to rewind
 }
 
 // Joiner returns who takes a seat, on the tick when the seat is [Joined]. On

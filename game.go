@@ -2,6 +2,7 @@ package instep
 
 import (
 	"reflect"
+	"time"
 	"unsafe"
 
 	"github.com/instep/instep/internal/base/hook"
@@ -19,6 +20,9 @@ type Game[S, I any] struct {
 	Seats    int    // the most that a match may have, 1 to 128
 	TickRate int    // ticks a second, 1 to 120; a match may choose another
 	Mode     Mode   // a match may choose another
+
+	// MaxRewind is how far back [Seen] goes, up to 10 s. 0 means 500 ms.
+	MaxRewind time.Duration
 
 	// Init fills in the zero state. If it is nil, a match starts from zero.
 	Init func(s *S, setup Setup) error
@@ -86,15 +90,19 @@ func (e *erased[S, I]) Init(s unsafe.Pointer, setup Setup) error {
 }
 
 // NewStepper returns a function that runs Step on a frame of its own, and gives
-// back what Step emitted, valid until the next call.
-func (e *erased[S, I]) NewStepper(inputs []unsafe.Pointer, seats []Presence, joiners []Player) func(unsafe.Pointer, Tick) ([]Event, bool, []byte) {
+// back what Step emitted, valid until the next call. seen answers Seen, and may be nil.
+func (e *erased[S, I]) NewStepper(inputs []unsafe.Pointer, seats []Presence, joiners []Player, seen func(Seat) unsafe.Pointer) func(unsafe.Pointer, Tick) ([]Event, bool, []byte) {
+	var typedSeen any
+	if seen != nil {
+		typedSeen = func(seat Seat) *S { return (*S)(seen(seat)) }
+	}
 	typed := make([]I, len(inputs))
 	f := new(Frame[I])
 	return func(s unsafe.Pointer, tick Tick) ([]Event, bool, []byte) {
 		for i, in := range inputs {
 			typed[i] = *(*I)(in)
 		}
-		*f = Frame[I]{Tick: tick, Inputs: typed, Seats: seats, joiners: joiners, events: f.events[:0], result: f.result[:0]}
+		*f = Frame[I]{Tick: tick, Inputs: typed, Seats: seats, joiners: joiners, events: f.events[:0], result: f.result[:0], seen: typedSeen}
 		e.game.Step((*S)(s), f)
 		return f.events, f.ended, f.result
 	}
@@ -109,6 +117,8 @@ func (e *erased[S, I]) Reveal(s unsafe.Pointer, to Seat) { e.game.Reveal((*S)(s)
 func (e *erased[S, I]) RevealEvent(s unsafe.Pointer, event Event, to Seat) bool {
 	return e.game.RevealEvent == nil || e.game.RevealEvent((*S)(s), event, to)
 }
+
+func (e *erased[S, I]) MaxRewind() time.Duration { return e.game.MaxRewind }
 
 func (e *erased[S, I]) HasTeam() bool { return e.game.Team != nil }
 

@@ -66,7 +66,8 @@ func TestQueriesEqualALoopOverAll(t *testing.T) {
 					t.Fatalf("%T.Sweep gave %+v, want %+v", x, got, wantHit)
 				}
 				got, ok := x.Nearest(from, within, accept)
-				if wantNear.Point = got.Point; got != wantNear || ok != finds || ok && depthOver(Shape{}, got.Point, got.Point, shapes[got.ID]) < -3 {
+				wantNear.Point = got.Point
+				if got != wantNear || ok != finds || ok && depthOver(Shape{}, got.Point, got.Point, shapes[got.ID]) < -3 {
 					t.Fatalf("%T.Nearest gave %+v, want %+v", x, got, wantNear)
 				}
 			}

@@ -23,6 +23,7 @@ type command struct {
 	value []byte
 	order bool
 	born  time.Duration
+	seen  instant       // the picture that it answered
 	tried time.Duration // when it was last put in an input; at first, born
 	tick  instep.Tick   // that carries it; 0 while it waits for one
 	done  bool
@@ -37,6 +38,7 @@ type commands struct {
 	expired       int // orders that waited past their ttl
 
 	now         time.Duration
+	seen        instant // the picture that the newest sample answered
 	add         func(field int, value []byte)
 	zero, draft unsafe.Pointer
 }
@@ -47,7 +49,7 @@ func (q *commands) init(plan *schema.InputPlan) {
 	q.add = func(field int, value []byte) {
 		if q.queue.Len() <= maxCommands {
 			c := q.queue.Push()
-			*c = command{field: field, value: append(c.value[:0], value...), order: plan.IsQueue(field), born: q.now, tried: q.now}
+			*c = command{field: field, value: append(c.value[:0], value...), order: plan.IsQueue(field), born: q.now, seen: q.seen, tried: q.now}
 		}
 	}
 }
@@ -97,6 +99,17 @@ func (q *commands) fill(now time.Duration, sent *sentInput, sample unsafe.Pointe
 	sent.data = q.plan.Encode(sent.data[:0], q.draft)
 	record.Data = sent.data
 	return record, carries
+}
+
+// seenAt returns the picture that a tick's input answers. That is the newest sample's, unless the tick
+// carries a command with data of its own, such as a shot with its aim, which may be some frames old.
+func (q *commands) seenAt(tick instep.Tick) instant {
+	for i := range q.queue.Len() {
+		if c := q.queue.At(i); c.tick == tick && !c.done && !q.plan.IsButton(c.field) {
+			return c.seen
+		}
+	}
+	return q.seen
 }
 
 // settle retires the commands of a final tick, or lets them wait for another. The

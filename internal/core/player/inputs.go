@@ -7,7 +7,7 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/wire"
-	"github.com/instep/instep/internal/state/schema"
+	"github.com/instep/instep/internal/state/rules"
 )
 
 const (
@@ -29,6 +29,7 @@ type inputs struct {
 	match    *matchInfo
 	onInput  func(instep.Tick, []byte) // may be nil
 	commands commands
+	stamper  stamper
 	next     instep.Tick
 	settled  instep.Tick // the newest tick that is known to be final
 	history  []sentInput // by tick, wrapping
@@ -44,9 +45,9 @@ type inputTime struct {
 	transit      time.Duration // how long an input may take to reach the server
 }
 
-func (in *inputs) init(plan *schema.InputPlan, m *matchInfo, onInput func(instep.Tick, []byte)) {
-	in.match, in.onInput = m, onInput
-	in.commands.init(plan)
+func (in *inputs) init(r *rules.Rules, m *matchInfo, onInput func(instep.Tick, []byte)) {
+	in.match, in.onInput, in.stamper = m, onInput, stamper{plan: r.Rewind, match: m}
+	in.commands.init(r.Input)
 }
 
 // restart forgets the inputs that a new connection's Welcome says never came.
@@ -76,7 +77,9 @@ func (in *inputs) at(tick instep.Tick) *sentInput {
 }
 
 // take queues a sample's presses and orders, and reports false if there is no room for them.
-func (in *inputs) take(now time.Duration, sample unsafe.Pointer) bool {
+// seen is the picture that the player had when it gave the sample.
+func (in *inputs) take(now time.Duration, sample unsafe.Pointer, seen instant) bool {
+	in.commands.seen = seen
 	return in.commands.take(now, sample)
 }
 
@@ -96,6 +99,7 @@ func (in *inputs) issue(out *link.Tape, sample unsafe.Pointer, t inputTime) (iss
 		// Of a burst, only the ticks that can be on time carry presses and orders.
 		timely := sent.tick == last || sent.ahead >= t.transit
 		record, carries := in.commands.fill(t.now, sent, sample, timely)
+		in.stamper.stamp(sent, in.commands.seenAt(sent.tick), carries)
 		in.stream.Write(out, record)
 		issued, commands = true, commands || carries
 		if in.onInput != nil {

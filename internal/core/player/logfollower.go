@@ -229,6 +229,7 @@ func (f *logFollower) guessed(seat instep.Seat, e rules.Entry) rules.Entry {
 	var ok bool
 	f.guess, ok = f.guesser.Guess(f.guess[:0], seat, e.Input, e.Age)
 	if ok {
+		f.rules.KeepStamp(f.guess, e.Input)
 		e.Input, e.Age = f.guess, 0
 	}
 	return e

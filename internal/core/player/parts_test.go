@@ -87,7 +87,7 @@ func newParts(t *testing.T, mode instep.Mode) (followerParts, *fakeServer) {
 		rules: r, match: m, server: server, inputs: new(inputs), events: new(events),
 		audit: &audit{plan: r.State, match: m, server: server}, picture: &picture{plan: r.State, match: m},
 	}
-	parts.inputs.init(r.Input, m, nil)
+	parts.inputs.init(r, m, nil)
 	parts.inputs.restart()
 	return parts, server
 }
@@ -179,7 +179,7 @@ func issueUpTo(in *inputs, tick instep.Tick) (carriers []instep.Tick) {
 func TestOrdersBehindAMissedOneAreSentAgainWithIt(t *testing.T) {
 	parts, _ := newParts(t, instep.FrameSync)
 	in := parts.inputs
-	in.take(0, unsafe.Pointer(&orders{Add: []uint8{1, 2, 3}}))
+	in.take(0, unsafe.Pointer(&orders{Add: []uint8{1, 2, 3}}), instant{})
 	issueUpTo(in, 3)
 	in.settle(1, true)
 	in.settle(2, false)
@@ -191,7 +191,7 @@ func TestOrdersBehindAMissedOneAreSentAgainWithIt(t *testing.T) {
 func TestNoOrderGoesIntoATickThatIsSettled(t *testing.T) {
 	parts, _ := newParts(t, instep.StateSync)
 	in := parts.inputs
-	in.take(0, unsafe.Pointer(&orders{Add: []uint8{1}}))
+	in.take(0, unsafe.Pointer(&orders{Add: []uint8{1}}), instant{})
 	in.settle(6, false) // the input clock is behind, as after a cut
 	issueUpTo(in, 5)
 	if got := issueUpTo(in, 7); !slices.Equal(got, []instep.Tick{7}) {
@@ -202,7 +202,7 @@ func TestNoOrderGoesIntoATickThatIsSettled(t *testing.T) {
 func TestAnOrderThatIsLoggedButNotFinalSurvivesACrash(t *testing.T) {
 	parts, _ := newParts(t, instep.Rollback)
 	in := parts.inputs
-	in.take(0, unsafe.Pointer(&orders{Add: []uint8{1}}))
+	in.take(0, unsafe.Pointer(&orders{Add: []uint8{1}}), instant{})
 	issueUpTo(in, 1)
 	parts.match.Next, parts.match.Chain = 2, 1 // a new connection
 	in.restart()
@@ -220,7 +220,7 @@ func TestALogFollowerPredictsItsOwnInputsAndCannotRepairBeforeItsLog(t *testing.
 	if _, err := f.start(&wire.Start{}, true); err != nil {
 		t.Fatal(err)
 	}
-	parts.inputs.take(0, unsafe.Pointer(&orders{Add: []uint8{5, 6}}))
+	parts.inputs.take(0, unsafe.Pointer(&orders{Add: []uint8{5, 6}}), instant{})
 	issueUpTo(parts.inputs, 2)
 	shown := f.run(frame{want: instant{own: 150 * ms}, live: true})
 	if state, tick := f.predicted(); tick != 2 || (*counter)(state.Ptr).Total != 11 || shown.own != 150*ms {

@@ -141,7 +141,7 @@ func New(now time.Duration, c Config) *Player {
 	p.match.Seat, p.match.referee = instep.NoSeat, c.Referee
 	p.channel.init(now, c.Key, c.Sealed, c.Rand, c.Send)
 	p.pacer = clock.NewPacer(now)
-	p.inputs.init(c.Rules.Input, &p.match, c.OnInput)
+	p.inputs.init(c.Rules, &p.match, c.OnInput)
 	p.picture = picture{plan: c.Rules.State, match: &p.match, noFade: c.NoFade}
 	p.audit = audit{plan: c.Rules.State, match: &p.match, server: &p.channel}
 	p.restored = restore(c.Rules.State, c.Saved)
@@ -157,7 +157,7 @@ func (p *Player) Update(now time.Duration, input unsafe.Pointer) error {
 		return p.err
 	}
 	p.now = max(now, p.pacer.Updated())
-	taken := p.match.known() && p.match.spectating() || input == nil || p.inputs.take(p.now, input)
+	taken := p.match.known() && p.match.spectating() || input == nil || p.inputs.take(p.now, input, p.picture.shown)
 	p.fail(p.play(input))
 	if p.err == nil {
 		p.sendDue()

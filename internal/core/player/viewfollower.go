@@ -51,11 +51,24 @@ type viewFollower struct {
 
 func newViewFollower(parts followerParts, onView func(instep.Tick, *schema.State)) *viewFollower {
 	plan := parts.rules.State
-	return &viewFollower{
+	f := &viewFollower{
 		followerParts: parts, onView: onView, codec: delta.New(plan), others: plan.New(), track: parts.picture.blender().NewTrack(),
 		merged:     mergedViews{merger: partial.NewMerger(plan, parts.match.Seat, parts.picture.blender())},
 		prediction: newPrediction(parts.rules, parts.match, parts.inputs, parts.events, parts.picture.blender().Matcher()),
 	}
+	if r := f.prediction.line.Runner.Rewinder; r != nil {
+		r.Picture = f.pictureOfOthers
+	}
+	return f
+}
+
+// pictureOfOthers draws the views at a time in ticks, for instep.Seen in the prediction.
+func (f *viewFollower) pictureOfOthers(tick float64) *schema.State {
+	at := time.Duration(tick * float64(time.Second) / float64(f.match.rate))
+	if !f.interpolate(f.others, instant{others: min(at, f.match.rate.At(f.edge())+f.match.pacing.MaxReckon())}) {
+		return nil
+	}
+	return f.others
 }
 
 func (f *viewFollower) ack() wire.Message { return &f.got }

@@ -60,7 +60,7 @@ func (r *Room) input(p *connection, in wire.Input) {
 	case !seated:
 		r.log.Join(s.Seat, in.Tick, s.Player)
 	}
-	r.log.Input(s.Seat, in.Tick, in.Data)
+	r.log.Input(s.Seat, in.Tick, r.rewindLimit.apply(in.Data, early, &p.Conn.Quality))
 	if in.Orders {
 		s.chain, s.chainAt = in.Tick, r.log.Tape().End()+1
 	}

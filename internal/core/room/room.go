@@ -99,11 +99,12 @@ type Room struct {
 	journaled uint64          // the offset up to which the journal has been given the log
 	announced matchlog.Cursor // how far the log is written, and so may be shown
 
-	mode    mode
-	sim     *timeline.Simulation // nil unless the server runs every tick
-	archive *archive.Archive
-	judge   *judge.Judge
-	ending  ending
+	mode        mode
+	rewindLimit rewindLimit
+	sim         *timeline.Simulation // nil unless the server runs every tick
+	archive     *archive.Archive
+	judge       *judge.Judge
+	ending      ending
 }
 
 // New opens a match. It fails if the spec is out of range or the game's Init fails.
@@ -166,6 +167,7 @@ func Restore(now time.Duration, c Config, saved Saved) (*Room, error) {
 	r.judge = newJudge(r, saved.Base.Tick)
 	r.archive.Voters = r.judge
 	r.mode = newMode(r)
+	r.rewindLimit = newRewindLimit(c.Spec, c.Rules)
 	r.openSeats(saved.Holders)
 	return r, nil
 }

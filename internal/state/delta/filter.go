@@ -15,6 +15,7 @@ const noSeat = 255
 // does not predict. Const fields are not rounded, since they are sent only once.
 // The view must come from Plan.Copy, so that its other fields share no memory.
 func (c *Codec) Filter(view *schema.State, to uint8) {
+	view.Past = view.Past[:0] // it has what the seat may not know
 	c.root.filter(span{view.Ptr, 1}, to, noSeat)
 	if c.hiddenConst {
 		c.plan.ShareConst(view, c.blankedConst(view))

@@ -13,7 +13,7 @@ import (
 )
 
 // neverWaits are the tags whose fields a client needs at their true tick.
-const neverWaits = schema.TagPredict
+const neverWaits = schema.TagPredict | schema.TagRewind
 
 // A table is one whose rows may wait: it has one place in the state, and its rows have a position.
 type table struct {

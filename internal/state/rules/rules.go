@@ -11,10 +11,12 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/base/hook"
+	"github.com/instep/instep/internal/state/rewind"
 	"github.com/instep/instep/internal/state/schema"
 )
 
@@ -32,6 +34,7 @@ type Rules struct {
 	Layout          uint64 // fingerprint of the shape and tags of S and I; never 0
 	State           *schema.Plan
 	Input           *schema.InputPlan
+	Rewind          *rewind.Plan // nil if no field is tagged rewind
 
 	// Which of the optional functions the game has.
 	HasGuess, HasReveal, HasTeam, HasBot bool
@@ -49,7 +52,8 @@ type code interface {
 	Describe() (name, version string, seats, tickRate int, mode instep.Mode)
 	Has() (step, guess, reveal, bot bool)
 	Init(s unsafe.Pointer, setup instep.Setup) error
-	NewStepper(inputs []unsafe.Pointer, seats []instep.Presence, joiners []instep.Player) stepper
+	NewStepper(inputs []unsafe.Pointer, seats []instep.Presence, joiners []instep.Player, seen func(instep.Seat) unsafe.Pointer) stepper
+	MaxRewind() time.Duration
 	Guess(guess, s unsafe.Pointer, seat instep.Seat, last unsafe.Pointer, age int)
 	Reveal(s unsafe.Pointer, to instep.Seat)
 	RevealEvent(s unsafe.Pointer, e instep.Event, to instep.Seat) bool
@@ -84,7 +88,21 @@ func Of(game instep.AnyGame) (*Rules, error) {
 		return nil, fmt.Errorf("game %q: %w", r.Name, err)
 	}
 	r.State, r.Input, r.Layout = p.state, p.input, p.layout
+	if err := r.planRewind(); err != nil {
+		return nil, fmt.Errorf("game %q: %w", r.Name, err)
+	}
 	return r, nil
+}
+
+// planRewind makes room for a stamp in the inputs of a game that has fields to rewind.
+func (r *Rules) planRewind() (err error) {
+	r.Rewind, err = rewind.Compile(r.State, r.code.MaxRewind(), r.TickRate)
+	if r.Rewind == nil {
+		return err
+	}
+	r.Layout = max(r.Layout^uint64(r.Rewind.Max), 1) // builds that differ in it would desync
+	r.Input, err = r.Input.WithPrefix(r.Rewind.StampSize)
+	return err
 }
 
 // CountingSteps returns the same rules, but each Step that returns adds one to steps. With

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/state/rewind"
 	"github.com/instep/instep/internal/state/schema"
 )
 
@@ -34,6 +35,12 @@ type Runner struct {
 	joiners []instep.Player
 	step    stepper
 
+	// For instep.Seen, in a game that has fields to rewind.
+	Rewinder *rewind.Rewinder
+	stamps   []rewind.Stamp // by seat
+	stepping *schema.State
+	tick     instep.Tick
+
 	workspace *schema.Workspace // lent to the scratch fields of each state that the game is called with
 
 	// Inputs on the way to a guess. The game's answer may point into its state,
@@ -60,13 +67,33 @@ func (r *Rules) NewRunner(seats, tickRate int) *Runner {
 	for i := range run.inputs {
 		run.inputs[i] = r.Input.New()
 	}
-	run.step = r.code.NewStepper(run.inputs, run.seats, run.joiners)
+	var seen func(instep.Seat) unsafe.Pointer
+	if r.Rewind != nil {
+		run.Rewinder, run.stamps = r.Rewind.NewRewinder(tickRate), make([]rewind.Stamp, seats)
+		seen = func(seat instep.Seat) unsafe.Pointer {
+			return run.Rewinder.Seen(run.stepping, int64(run.tick), uint8(seat), run.stamps[seat]).Ptr
+		}
+	}
+	run.step = r.code.NewStepper(run.inputs, run.seats, run.joiners, seen)
 	return run
 }
 
 // Guess appends the encoded stand-in for a missing input, given the seat's last
 // real one and its age in ticks. It never holds a press or an order.
 func (r *Runner) Guess(dst []byte, s *schema.State, seat instep.Seat, last []byte, age int) []byte {
+	out := r.guessFields(dst, s, seat, last, age)
+	r.rules.KeepStamp(out[len(dst):], last)
+	return out
+}
+
+// KeepStamp gives a guessed input the stamp of the seat's last real one.
+func (r *Rules) KeepStamp(guess, last []byte) {
+	if r.Rewind != nil {
+		r.Rewind.Write(guess, r.Rewind.Read(last))
+	}
+}
+
+func (r *Runner) guessFields(dst []byte, s *schema.State, seat instep.Seat, last []byte, age int) []byte {
 	input := r.rules.Input
 	if !r.rules.HasGuess && age > r.holdFor {
 		last = nil
@@ -120,6 +147,9 @@ func (r *Runner) setFrame(s *schema.State, frame []Entry) {
 			encoded = r.guess
 		}
 		r.rules.Input.Decode(in, encoded)
+		if r.Rewinder != nil {
+			r.stamps[seat] = r.rules.Rewind.Read(encoded)
+		}
 		r.seats[seat], r.joiners[seat] = entry.Presence, instep.Player{}
 		if entry.Presence == instep.Joined {
 			r.joiners[seat] = entry.Player
@@ -128,6 +158,10 @@ func (r *Runner) setFrame(s *schema.State, frame []Entry) {
 }
 
 func (r *Runner) run(s *schema.State, tick instep.Tick, out *Outcome) {
+	if r.Rewinder != nil {
+		r.stepping, r.tick = s, tick
+		r.Rewinder.Record(s)
+	}
 	events, ended, result := r.step(s.Ptr, tick)
 	if steps := r.rules.steps; steps != nil {
 		steps.Add(1)

@@ -221,7 +221,7 @@ func (c *compiler) buildFields(n *Node, inList bool) error {
 // child returns a node below n, with the tags that are handed down.
 func (n *Node) child(t reflect.Type, path string) *Node {
 	return &Node{Type: t, Path: path, Tags: Tags{
-		NoBlend: n.NoBlend, Secret: n.Secret, Const: n.Const, Precision: n.Precision, Predict: n.Predict, Sum: n.Sum,
+		NoBlend: n.NoBlend, Secret: n.Secret, Const: n.Const, Precision: n.Precision, Predict: n.Predict, Rewind: n.Rewind, Sum: n.Sum,
 	}}
 }
 

@@ -32,7 +32,9 @@ func (p *Plan) Decode(dst *State, b []byte) error {
 	defer p.spares.Put(spare)
 	spare.memory.recycle()
 	rest, err := spare.decodeNode(p.Root, spare.Ptr, b)
-	if err == nil && len(rest) > 0 {
+	if err == nil && p.Root.Rewinds() {
+		spare.Past, err = decodePast(rest)
+	} else if err == nil && len(rest) > 0 {
 		err = fmt.Errorf("%d bytes are left over", len(rest))
 	}
 	if err != nil {

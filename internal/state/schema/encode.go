@@ -15,7 +15,15 @@ func (p *Plan) Encode(dst []byte, s *State) ([]byte, error) {
 	if s.err != nil {
 		return dst, s.err
 	}
-	return p.Root.Append(dst, s.Ptr)
+	out, err := p.Root.Append(dst, s.Ptr)
+	if err != nil {
+		return out, err
+	}
+	out = appendPast(out, s.Past)
+	if size := len(out) - len(dst); size > MaxState {
+		return dst, TooLargeError(size)
+	}
+	return out, nil
 }
 
 // A TooLargeError is the size of an encoded state that is over MaxState.
@@ -45,6 +53,9 @@ func (p *Plan) Hash(s *State) uint64 {
 	defer e.release()
 	if p.Root.Has&TagConst != 0 {
 		e.buf = binary.LittleEndian.AppendUint64(e.buf, s.constHash)
+	}
+	for _, r := range s.Past {
+		e.buf = binary.LittleEndian.AppendUint64(e.buf, r.hash)
 	}
 	e.part(p.Root, s.Ptr, false)
 	return e.sum()

@@ -17,6 +17,7 @@ const MaxInput = 1000
 type InputPlan struct {
 	Root *Node
 
+	prefix   int         // bytes before the input's own, which Encode leaves zero and Decode skips
 	parts    inputLayout // all but the queues
 	queues   inputLayout
 	sums     inputLayout
@@ -35,6 +36,7 @@ func (p *InputPlan) New() unsafe.Pointer { return reflect.New(p.Root.Type).Unsaf
 // Encode appends the input, clamped to its ranges. Orders that would take it
 // past MaxInput are left out; Commands and Put spread them over ticks instead.
 func (p *InputPlan) Encode(dst []byte, in unsafe.Pointer) []byte {
+	dst = append(dst, make([]byte, p.prefix)...)
 	var w bits.Writer
 	w.Reset(dst)
 	p.parts.write(&w, in)
@@ -56,7 +58,7 @@ func (p *InputPlan) Encode(dst []byte, in unsafe.Pointer) []byte {
 
 // orderRoom returns the bits left for orders when all but the queues take used.
 func (p *InputPlan) orderRoom(used int) int {
-	return 8*MaxInput - used - p.queues.fixedBits()
+	return 8*(MaxInput-p.prefix) - used - p.queues.fixedBits()
 }
 
 // Decode sets the input from b. Any bytes give a valid input, and missing ones
@@ -67,7 +69,7 @@ func (p *InputPlan) Decode(in unsafe.Pointer, b []byte) {
 		p.Root.Zero(in)
 		return
 	}
-	r := inputReader{b: b}
+	r := inputReader{b: b[min(p.prefix, len(b)):]}
 	p.parts.read(&r, in)
 	room := p.orderRoom(r.pos)
 	for i := range p.queues {
@@ -170,11 +172,17 @@ func (p *InputPlan) putOrder(in unsafe.Pointer, q *inputPart, r *inputReader) bo
 }
 
 func (p *InputPlan) fits(in unsafe.Pointer) bool {
-	return p.parts.bitLen(in)+p.queues.bitLen(in) <= 8*MaxInput
+	return p.parts.bitLen(in)+p.queues.bitLen(in) <= 8*(MaxInput-p.prefix)
 }
 
 // IsQueue reports whether a field that Commands yielded is a queue, not a press.
 func (p *InputPlan) IsQueue(field int) bool { return p.commands[field].queue != nil }
+
+// IsButton reports whether a field that Commands yielded is a press with no data of its own.
+func (p *InputPlan) IsButton(field int) bool {
+	press := p.commands[field].press
+	return len(press) == 1 && press[0].node.Kind == Bool
+}
 
 // TTL returns how long the orders of a field that Commands yielded may wait, or 0 if they never expire.
 func (p *InputPlan) TTL(field int) time.Duration {

@@ -16,13 +16,19 @@ func CompileInput(t reflect.Type) (*InputPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkInputSize(root); err != nil {
-		return nil, fmt.Errorf("input %s: %w", cmp.Or(t.Name(), "struct"), err)
+	if err := checkInputSize(root, MaxInput); err != nil {
+		return nil, err
 	}
 	p := &InputPlan{Root: root}
 	p.parts = p.flatten(nil, root, 0).sorted()
 	p.sums = slices.DeleteFunc(slices.Clone(p.parts), func(part inputPart) bool { return !part.node.Sum })
 	return p, nil
+}
+
+// WithPrefix returns a plan whose encodings start with some bytes that are not the input's.
+func (p InputPlan) WithPrefix(size int) (*InputPlan, error) {
+	p.prefix = size
+	return &p, checkInputSize(p.Root, MaxInput-size)
 }
 
 // flatten appends the parts of n, a value at offset, and notes presses and
@@ -101,7 +107,7 @@ func (l inputLayout) fixedBits() (n int) {
 }
 
 // checkInputSize makes sure that any one order can land, whatever is held.
-func checkInputSize(root *Node) error {
+func checkInputSize(root *Node, most int) error {
 	total := mostBits(root)
 	culprit, worst := root, total
 	root.Walk(func(n *Node) {
@@ -109,7 +115,7 @@ func checkInputSize(root *Node) error {
 			culprit, worst = n, total+mostBits(n.Elem)
 		}
 	})
-	if worst <= 8*MaxInput {
+	if worst <= 8*int64(most) {
 		return nil
 	}
 	if culprit.Queue && mostBits(culprit.Elem) >= total {
@@ -120,8 +126,9 @@ func checkInputSize(root *Node) error {
 	for len(culprit.Fields) > 0 {
 		culprit = slices.MaxFunc(culprit.Fields, func(a, b *Node) int { return cmp.Compare(mostBits(a), mostBits(b)) })
 	}
-	return culprit.errorf("one tick's input could take %d bytes, and the most is %d: lower this field's max or length, or send its elements over several ticks with the tag queue",
-		(worst+7)/8, MaxInput)
+	err := culprit.errorf("one tick's input could take %d bytes, and the most is %d: lower this field's max or length, or send its elements over several ticks with the tag queue",
+		(worst+7)/8, most)
+	return fmt.Errorf("input %s: %w", cmp.Or(root.Type.Name(), "struct"), err)
 }
 
 // mostBits returns the longest encoding of a value whose queues are empty.

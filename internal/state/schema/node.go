@@ -89,13 +89,15 @@ const (
 	TagSum
 	TagTTL
 	TagNear
+	TagRewind
 )
 
-// Tags is a field's parsed tag. NoBlend, Secret, Precision, Const, Predict and Sum
+// Tags is a field's parsed tag. NoBlend, Secret, Precision, Const, Predict, Rewind and Sum
 // are handed down to all that the field holds; Min and Max to the elements of an array.
 type Tags struct {
 	Owner, Position, Snap, Key bool
 	NoBlend, Secret, Predict   bool
+	Rewind                     bool
 	// Const is dropped inside a slice or table that is not const itself: rows
 	// come and go, so their fields cannot be hashed once.
 	Const bool

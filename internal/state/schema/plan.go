@@ -52,6 +52,9 @@ func Compile(t reflect.Type, inputs ...*Node) (*Plan, error) {
 // it with a Tidy.
 type State struct {
 	Ptr unsafe.Pointer // a *S; it never changes
+	// Past has a record for each of the latest ticks before this state, oldest first, if the type has
+	// fields tagged rewind. It is copied, hashed and encoded with the state. A view has none.
+	Past []Record
 
 	memory    memory
 	other     memory // Tidy copies from one to the other
@@ -83,6 +86,7 @@ func (p *Plan) Copy(dst, src *State) {
 	}
 	dst.memory.recycle()
 	dst.constHash, dst.err = src.constHash, src.err
+	dst.Past = append(dst.Past[:0], src.Past...)
 	dst.CopyNode(p.Root, dst.Ptr, src.Ptr)
 }
 

@@ -16,7 +16,7 @@ import (
 // tagWords is in the order of the bits of Tag.
 var tagWords = []string{
 	"owner", "position", "snap", "noblend", "secret", "precision", "const", "opaque", "min", "max", "press", "queue",
-	"scratch", "key", "predict", "sum", "ttl", "near",
+	"scratch", "key", "predict", "sum", "ttl", "near", "rewind",
 }
 
 const (
@@ -125,6 +125,7 @@ func (t parsedTag) apply(to *Tags) {
 	to.Owner, to.Position, to.Snap = has(TagOwner), has(TagPosition), has(TagSnap)
 	to.Key, to.Press, to.Queue, to.TTL = has(TagKey), has(TagPress), has(TagQueue), t.ttl
 	to.Predict = to.Predict || has(TagPredict)
+	to.Rewind = to.Rewind || has(TagRewind)
 	to.Sum = to.Sum || has(TagSum)
 	to.Near = t.near
 	to.NoBlend = to.NoBlend || has(TagNoBlend)
@@ -153,6 +154,10 @@ func (c *compiler) checkTag(parent, f *Node, tag parsedTag, inList bool) error {
 		return errors.New("tag key is not on a field of an element: put it in the struct that the slice or array holds")
 	case f.Key && f.Secret && !parent.Secret:
 		return errors.New("tags key and secret exclude each other: a client needs the key to tell the elements apart")
+	case tag.set&TagRewind != 0 && f.Const:
+		return errors.New("tags rewind and const exclude each other: const data has no past")
+	case tag.set&TagRewind != 0 && (f.Kind == String || f.Kind == Opaque):
+		return fmt.Errorf("tag rewind is on a %v: use it on numbers, or on a struct or list that holds them", f.Type)
 	case blends != 0 && !f.Holds(Num) && !f.Holds(Angle):
 		return fmt.Errorf("tag %v is on a %v: use it on a fixed.Num, Angle, Vec2, Vec3 or Quat", blends, f.Type)
 	case f.Kind == Opaque && !isBinaryValue(f.Type):

@@ -2,9 +2,11 @@ package check
 
 import (
 	"fmt"
+	"time"
 	"unsafe"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/state/rewind"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 )
@@ -67,6 +69,9 @@ func (b *Bots) Play(runner *rules.Runner, s *schema.State, tick instep.Tick) []r
 		default:
 			runner.Bot(bot.input, s, instep.Seat(seat), &b.dice)
 			e.Input = b.rules.Input.Encode(nil, bot.input)
+			if plan := b.rules.Rewind; plan != nil {
+				plan.Write(e.Input, rewind.Stamp{Lag: plan.Max * time.Duration(b.dice.Below(101)) / 100, Predicted: b.oneIn(2)})
+			}
 		}
 		bot.entry, frame[seat] = e, e
 	}

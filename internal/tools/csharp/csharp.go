@@ -49,6 +49,9 @@ func Generate(r *rules.Rules, namespace string) ([]byte, error) {
 	if state.Kind != schema.Struct || input.Kind != schema.Struct || state.Type == input.Type {
 		return nil, errors.New("the state and the input must be two struct types of the game's own: wrap each in one")
 	}
+	if r.Rewind != nil {
+		return nil, errors.New("the game has fields tagged rewind, and the C# StateClient cannot tell the server what its screen showed: use a client that runs the game's Go rules, or remove the tag")
+	}
 	namespace = cmp.Or(namespace, identifier(r.Name))
 	if !namespaces.MatchString(namespace) {
 		return nil, fmt.Errorf("the namespace is %q: it must look like MyGame.Net", namespace)
