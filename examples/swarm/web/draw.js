@@ -1,5 +1,7 @@
 // The swarm in a browser. Numbers that come from the rules are named as they are in Go.
 
+import { clearFog, drawFog } from "./fog.js";
+
 /** @typedef {{X: number, Y: number}} Vec */
 /** @typedef {{Owner: number, Health: number, Goal: Vec, Heading: number, Pos: Vec}} Unit */
 /** @typedef {{Units: Map<number, Unit>, Kills: number[], Terrain: number[][], Bases: Vec[]}} State */
@@ -19,6 +21,7 @@ let ripples = [];
 
 export function start() {
   [selected, drag, ripples] = [new Set(), null, []];
+  clearFog();
 }
 
 /** @param {Scene} scene */
@@ -58,17 +61,21 @@ export function input({ pointer }, { state, seat, pixel }) {
 /** @param {CanvasRenderingContext2D} g @param {Scene} scene */
 export function draw(g, { state, seat, events, dt, pixel, color }) {
   const side = state.Terrain.length * TileSize;
-  g.fillStyle = "#0d1a20";
+  g.fillStyle = "#16303a";
   g.fillRect(0, 0, side, side);
   g.beginPath();
   state.Terrain.forEach((row, y) => row.forEach((ground, x) => ground === Marsh && g.rect(x * TileSize, y * TileSize, TileSize, TileSize)));
-  g.fillStyle = "#122c3d";
+  g.fillStyle = "#1c4560";
   g.fill();
+
+  const eyes = seat === null ? null : [...state.Units.values()].filter((unit) => unit.Owner === seat).map((unit) => unit.Pos);
+  const lit = drawFog(g, eyes, state.Terrain.length, TileSize, dt);
 
   // One path an army: thousands of separate fills would cost more than all the netcode.
   const armies = state.Bases.map(() => new Path2D());
   const chosen = new Path2D();
   for (const [id, { Owner, Pos, Heading, Health }] of state.Units) {
+    if (!lit(Pos)) continue;
     const size = Math.max(0.7, 2 * pixel) * (0.6 + Health / 250);
     const [x, y] = [Math.cos(Heading) * size, Math.sin(Heading) * size];
     const path = selected.has(id) && Owner === seat ? chosen : armies[Owner];
@@ -87,7 +94,7 @@ export function draw(g, { state, seat, events, dt, pixel, color }) {
   g.fill(chosen);
   if (drag) g.strokeRect(drag.from.X, drag.from.Y, drag.to.X - drag.from.X, drag.to.Y - drag.from.Y);
 
-  for (const e of events) if (e.Kind === EventFall && e.Phase === "predicted") ripples.push({ at: e.At, color: color(e.Value), size: 10, age: 0 });
+  for (const e of events) if (e.Kind === EventFall && e.Phase === "predicted" && (e.Value === seat || lit(e.At))) ripples.push({ at: e.At, color: color(e.Value), size: 10, age: 0 });
   for (const { at, color, size, age } of (ripples = ripples.filter((r) => (r.age += dt) < rippleLasts))) {
     g.globalAlpha = 1 - age / rippleLasts;
     ring(g, at, (size * pixel * age) / rippleLasts, color);
