@@ -1,13 +1,14 @@
-// Instep serves, simulates, checks and replays matches. It has the two example
+// Instep serves, simulates, checks and replays matches. It has the example
 // games linked in, and relays any other.
 package main
 
 import (
 	"github.com/instep/instep/cli"
 	"github.com/instep/instep/examples/arena"
+	"github.com/instep/instep/examples/moba"
 	"github.com/instep/instep/examples/swarm"
 )
 
 func main() {
-	cli.Main(cli.WithDrawing(arena.Game, arena.Drawing), cli.WithDrawing(swarm.Game, swarm.Drawing))
+	cli.Main(cli.WithDrawing(arena.Game, arena.Drawing), cli.WithDrawing(swarm.Game, swarm.Drawing), cli.WithDrawing(moba.Game, moba.Drawing))
 }

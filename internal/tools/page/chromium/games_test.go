@@ -179,3 +179,14 @@ func TestSwarmTakesOrders(t *testing.T) {
 	}
 	b.until(`((goal) => ` + army + `.filter((u) => Math.hypot(u.Goal.X - goal.x, u.Goal.Y - goal.y) < 12).length > 200)(page.controls.pointer)`)
 }
+
+func TestAMobaHeroWalksAndBlasts(t *testing.T) {
+	browser, demo := newBrowser(t), start(t, instep, "demo", "--game", "moba", "--bots", "0")
+	b := newTab(t, browser)
+	b.play(demo.url + "?mode=statesync")
+	const hero = `page.scene.state.Units.get(page.scene.seat + 1)`
+	b.until(`!page.scene.state.Units.has(2)`) // an enemy, in the fog
+	b.do(chromedp.MouseClickXY(350, 250))
+	b.until(`%s.Walker.Pos.X > 12`, hero)
+	b.hold("KeyQ", func() { b.until(`%s.BlastReady > 0`, hero) })
+}
