@@ -29,6 +29,8 @@ type figures struct {
 	StateSync *stateSync      `json:"statesync"`
 	Stores    stores          `json:"stores"`
 	Cores     cores           `json:"cores"`
+	Paths     paths           `json:"paths"`
+	Walkers   walkers         `json:"walkers"`
 }
 
 // writeDocs measures everything, and puts each table between its two marks in the page.
@@ -44,6 +46,7 @@ func writeDocs(o options) (*figures, error) {
 	for mark, text := range map[string]any{
 		"targets": f, "machine": machine(o), "300": f.Relays[300], "1000": f.Relays[1000], "capacity": f.Capacity,
 		"age": f.Ages, "wire": f.Wire, "crowds": f.Crowds, "statesync": f.StateSync, "cores": f.Cores, "cluster": f.Stores,
+		"paths": f.Paths, "walkers": f.Walkers,
 	} {
 		section := regexp.MustCompile(fmt.Sprintf(`(?s)<!-- %[1]s -->.*<!-- /%[1]s -->`, mark))
 		if !section.Match(page) {
@@ -65,7 +68,7 @@ func measureAll(o options) (f *figures, err error) {
 			return nil, err
 		}
 	}
-	var errs [7]error
+	var errs [9]error
 	f.StateSync, errs[0] = measureStateSync(o)
 	f.Capacity, errs[1] = findCapacity(o)
 	f.Ages, errs[2] = measureAges(o)
@@ -74,6 +77,8 @@ func measureAll(o options) (f *figures, err error) {
 	f.Cores, errs[5] = measureCores(o)
 	o.players = 1000
 	f.Stores, errs[6] = measureStores(o)
+	f.Paths, errs[7] = measurePaths(o)
+	f.Walkers, errs[8] = measureWalkers(o)
 	return f, errors.Join(errs[:]...)
 }
 

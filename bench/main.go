@@ -30,6 +30,8 @@ Commands:
   cluster    what journals on NATS add to a relay's CPU and to the wait for a final tick
   statesync  state sync beside Colyseus (needs Node.js 22 and npm)
   cores      copying, hashing, rolling back and fixed point, beside their floors
+  paths      package nav's paths, beside the published lengths and a plain A*
+  walkers    a tick of package nav's crowds, for 200 and 2,000
   docs       all of those, written into docs/performance.md with its plot
 
 Flags:
@@ -40,7 +42,7 @@ type options struct {
 	players, spectators int
 	rounds              int
 	seconds             float64
-	only, inputs        string
+	only, inputs, maps  string
 	json                bool
 }
 
@@ -52,7 +54,7 @@ type result = fmt.Stringer
 var commands = map[string]func(options) (result, error){
 	"relay": as(measureRelays), "capacity": as(findCapacity), "age": as(measureAges), "wire": as(measureWire),
 	"crowds": as(measureCrowds), "statesync": as(measureStateSync), "cores": as(measureCores),
-	"cluster": as(measureStores), "docs": as(writeDocs),
+	"cluster": as(measureStores), "paths": as(measurePaths), "walkers": as(measureWalkers), "docs": as(writeDocs),
 }
 
 func as[R result](f func(options) (R, error)) func(options) (result, error) {
@@ -67,6 +69,7 @@ func main() {
 	flag.StringVar(&o.only, "only", "instep,floor,kcp,quic,websocket", "relay: the contenders")
 	flag.Float64Var(&o.seconds, "seconds", 5, "how long each measurement lasts")
 	flag.StringVar(&o.inputs, "inputs", "../../shared/traces/*.jsonl", "recorded arena inputs; made up if there are none")
+	flag.StringVar(&o.maps, "maps", "../../shared/maps/*.map", "paths: Moving AI maps, each with its .scen, to add to the made-up ones")
 	flag.BoolVar(&o.json, "json", false, "print JSON")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage)
