@@ -10,7 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/instep/instep"
 	"github.com/instep/instep/fixed"
+	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/nav"
 )
 
@@ -26,6 +28,8 @@ type mapPaths struct {
 	Query   float64 `json:"query_us"`
 	AStar   float64 `json:"astar_us"`
 	Build   float64 `json:"build_us"`
+	Bytes   int     `json:"bytes"`     // of the map, as a state holds it
+	Detour  float64 `json:"detour_us"` // a query when a block is in its way
 }
 
 func measurePaths(o options) (p paths, _ error) {
@@ -77,6 +81,9 @@ func measureMap(g *gridMap) (r mapPaths, err error) {
 		}
 	}) / float64(r.Queries)
 
+	r.Detour = measureDetours(g, &m)
+	r.Bytes, err = encodedSize(m)
+
 	search := newGridSearch(g)
 	r.AStar = leastCPU(1, func() {
 		for _, q := range g.queries {
@@ -86,6 +93,41 @@ func measureMap(g *gridMap) (r mapPaths, err error) {
 		}
 	}) / float64(r.Queries)
 	return r, err
+}
+
+// measureDetours returns the microseconds of a query after a block has been put on the middle of its path.
+func measureDetours(g *gridMap, m *nav.Map) (mean float64) {
+	const samples = 20
+	var scratch nav.Scratch
+	for i := range samples {
+		q := g.queries[i*len(g.queries)/samples]
+		from, to := g.middle(q.from), g.middle(q.to)
+		path, _ := m.Path(nil, from, to, &scratch)
+		middle := path[(len(path)-1)/2].Lerp(path[(len(path)+1)/2%len(path)], fixed.Half)
+		var blocks nav.Blocks
+		m.Block(&blocks, middle, middle)
+		ground := m.With(&blocks)
+		mean += leastCPU(2, func() { path, _ = ground.Path(path[:0], from, to, &scratch) }) / samples
+	}
+	return mean
+}
+
+func encodedSize(m nav.Map) (int, error) {
+	type state struct{ Map nav.Map }
+	r, err := rules.Of(instep.Game[state, struct{ Go bool }]{
+		Name: "map", Version: "1", Seats: 1, TickRate: 1,
+		Init: func(s *state, _ instep.Setup) error { s.Map = m; return nil },
+		Step: func(*state, *instep.Frame[struct{ Go bool }]) {},
+	})
+	if err != nil {
+		return 0, err
+	}
+	s, err := r.Init(instep.Setup{Seats: 1, TickRate: 1})
+	if err != nil {
+		return 0, err
+	}
+	encoded, err := r.State.Encode(nil, s)
+	return len(encoded), err
 }
 
 func (g *gridMap) middle(cell int) fixed.Vec2 {
@@ -111,10 +153,10 @@ func leastCPU(runs int, run func()) float64 {
 
 func (p paths) String() string {
 	var t table
-	t.add("Map|Solved|Worst length|Total length|µs a query|Times faster than A*|Build, ms|Build, in A* queries")
+	t.add("Map|Solved|Worst length|Total length|µs a query|Times faster than A*|Build, ms|Build, in A* queries|MB|µs round a block")
 	for _, r := range p {
-		t.add("%s|%d of %d|%.3f|%.3f|%.1f|%.0f|%.0f|%.0f",
-			r.Map, r.Solved, r.Queries, r.Worst, r.Total, r.Query, r.AStar/r.Query, r.Build/1000, r.Build/r.AStar)
+		t.add("%s|%d of %d|%.3f|%.3f|%.1f|%.0f|%.0f|%.0f|%.1f|%.0f",
+			r.Map, r.Solved, r.Queries, r.Worst, r.Total, r.Query, r.AStar/r.Query, r.Build/1000, r.Build/r.AStar, float64(r.Bytes)/1e6, r.Detour)
 	}
 	return t.String()
 }

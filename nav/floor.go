@@ -73,7 +73,7 @@ func (f *floor) region(p spot) uint32 { return f.regions[f.run(p)] }
 
 // update brings a floor up to date after its walls have changed in the cells from lo to hi.
 func (m *Map) update(f *floor, lo, hi spot) {
-	reach := int32(m.radius/m.cell) + 2
+	reach := int32(int64(m.radius)/int64(m.cell)) + 2
 	for y := max(lo.y-reach, 0); y <= min(hi.y+reach, m.height-1); y++ {
 		for x := max(lo.x-reach, 0); x <= min(hi.x+reach, m.width-1); x++ {
 			f.closed.put(x, y, f.walls.has(x, y) || m.radius > m.cell/2 && m.crowded(f, spot{x, y}))
@@ -104,7 +104,7 @@ func (m *Map) crowded(f *floor, p spot) bool {
 
 // measureFootprint finds the cells that a walker overlaps when it stands on node (0, 0).
 func (m *Map) measureFootprint() {
-	reach := int32(m.radius/m.cell) + 1
+	reach := int32(int64(m.radius)/int64(m.cell)) + 1
 	for y := -reach; y <= reach; y++ {
 		span := spot{reach, -reach}
 		for x := -reach; x <= reach; x++ {

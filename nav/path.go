@@ -22,8 +22,8 @@ func (m *Map) Path(dst []fixed.Vec2, from, to fixed.Vec2, s *Scratch) (path []fi
 // none are left, so all the queries of a tick can share one count. A step is one corner of a wall
 // looked at; a query takes at least one, and seldom more than a thousand.
 //
-// A query that is cut short leaves steps at 0. It gives the way to the most promising corner that
-// it had found, and reached is false. To spread a search over many ticks, use a [Flow].
+// A query that is cut short leaves steps at 0. It gives the best way that it had found, or else one
+// to the most promising corner. To spread a search over many ticks, use a [Flow].
 func (m *Map) PathWithin(dst []fixed.Vec2, from, to fixed.Vec2, steps *int, s *Scratch) (path []fixed.Vec2, reached bool) {
 	dst = append(dst, from)
 	if *steps <= 0 {
