@@ -171,6 +171,8 @@ func (mv *move) deepest(obstacles []Obstacles, body convex, pos fixed.Vec2) (dee
 }
 
 // first finds what stops the body first on a path, and where the body then stands.
+//
+//instep:allow its closure is called only while it runs, though vet sees any search of a tree as a caller
 func (mv *move) first(obstacles []Obstacles, p path) (touch Touch, stop Hit, ok bool) {
 	var shape convex
 	best := closest{hit: Hit{Distance: p.length}}

@@ -28,6 +28,7 @@ type graph struct {
 	edges     []edge
 	shortcuts []shortcut // the first is not used
 	table     []uint16   // by two corners
+	cluttered bool       // the core is large
 }
 
 // A corner takes half a cache line, since a search spends most of its time waiting for memory.
@@ -91,6 +92,7 @@ func newGraph(f *floor) graph {
 	}
 	if g.table == nil {
 		g.placeLandmarks(f, contracted)
+		g.cluttered = len(edges)-len(contracted) > 4096
 		return g
 	}
 	g.shortcuts = nil // they have made the table quick to fill, and are of no more use

@@ -42,8 +42,7 @@ func (m *Map) PathWithin(dst []fixed.Vec2, from, to fixed.Vec2, steps *int, s *S
 		s = new(Scratch)
 	}
 	goal := m.goal(b, m.floor.region(start.node))
-	m.route(start, goal, steps, s)
-	bends := m.pull(s.bends)
+	bends := m.route(start, goal, steps, s)
 	for _, bend := range bends {
 		dst = appendNew(dst, bend.at.Add(m.origin))
 	}
@@ -63,22 +62,41 @@ type bend struct {
 	wall spot // the diagonal direction of the wall that the path goes round here, or zero
 }
 
-// route fills s.bends with a path from one end to the other, or towards it if the steps run out.
-func (m *Map) route(start, goal end, steps *int, s *Scratch) {
+// route returns a path from one end to the other, or towards it if the steps run out.
+func (m *Map) route(start, goal end, steps *int, s *Scratch) []bend {
 	q := search{Scratch: s, floor: m.bareFloor(), graph: &m.graph, start: start.node, goal: goal.node, steps: *steps}
-	m.hug(q.floor, start, goal, m.connect(&q), s)
-	// Blocks only make paths longer, so the best without them is still the best if it misses them.
-	if m.edition != 0 && !m.passable(s.bends) {
-		q.floor, q.graph = &m.floor, nil
+	defer func() { *steps = q.steps }()
+	// Among thousands of small walls, many paths are about as short. A hasty search takes one of the
+	// first that it finds, and that is nearly always short enough once it has been pulled tight.
+	for q.hasty = m.graph.cluttered; ; q.hasty = false {
 		m.hug(q.floor, start, goal, m.connect(&q), s)
+		// Blocks only make paths longer, so the best without them is still the best if it misses them.
+		if m.edition != 0 && !m.passable(s.bends) {
+			break
+		}
+		bends := m.pull(s.bends)
+		if !q.hasty || q.steps == 0 || len(bends) <= 2 || m.length(bends) <= int64(allow(q.least)) {
+			return bends
+		}
 	}
-	*steps = q.steps
+	q.floor, q.graph, q.hasty = &m.floor, nil, false
+	m.hug(q.floor, start, goal, m.connect(&q), s)
+	return m.pull(s.bends)
+}
+
+// length returns the length of a path in the units of a search, rounded up.
+func (m *Map) length(bends []bend) int64 {
+	var length int64
+	for i := 1; i < len(bends); i++ {
+		length += m.inCells(bends[i].at.Sub(bends[i-1].at).Len())
+	}
+	return length*straight>>16 + 1
 }
 
 // connect runs a search, unless its ends see each other: a search finds only paths that pass a corner.
 func (m *Map) connect(q *search) (whole bool) {
 	if m.misses(&q.floor.walls, m.place(q.start), m.place(q.goal)) {
-		q.route = append(q.route[:0], q.start, q.goal)
+		q.route, q.hasty = append(q.route[:0], q.start, q.goal), false
 		return true
 	}
 	return q.run()

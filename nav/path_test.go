@@ -96,6 +96,8 @@ func TestPathsAreShortAndEndAsNearAsTheyCan(t *testing.T) {
 			tabled++
 		} else if m.floor.corners > 0 {
 			searched++
+			m.graph.cluttered = true // as on a far larger map
+			w.checkLengths(t, &m, from, &s)
 		}
 	})
 	if tabled == 0 || searched == 0 {

@@ -76,6 +76,8 @@ type search struct {
 	graph       *graph // nil if none was made for this floor: then edges are found by scanning
 	start, goal spot
 	steps       int               // left to spend
+	hasty       bool              // the result may be 6% longer than the shortest
+	least       uint32            // set by run: no path is shorter
 	distances   [landmarks]uint16 // of the goal
 	fetched     uint32            // never read: see reachEdges
 }
@@ -98,6 +100,10 @@ func (s *search) explore() (whole bool) {
 	ahead.reset(s.floor.corners)
 	s.spots = s.floor.entrances(s.spots[:0], s.start)
 	s.reachSpots(s.start, 0, none)
+	s.least = far
+	for _, v := range ahead.visits {
+		s.least = min(s.least, v.length+s.bound(v.corner, v.at))
+	}
 
 	best, meeting, closest := none, none, none
 	for i := ahead.next(best); i != none && s.steps > 0; i = ahead.next(best) {
@@ -195,10 +201,22 @@ func (s *search) climbFromGoal() {
 	}
 }
 
-// estimate returns a lower bound for the length from a corner to the goal, plus 1.76%. The excess
-// spares the search most of the paths that are about as good as each other, and it is also the
-// most by which the result can be longer than the shortest.
+// allow returns a length plus 1.76%, which is the most by which a path may exceed the shortest.
+func allow(length uint32) uint32 { return length + length>>6 + length>>9 }
+
+// estimate returns a little more than the least length from a corner to the goal. The excess spares
+// the search most of the paths that are about as good as each other, and it is also the most by
+// which the result can be longer than the shortest.
 func (s *search) estimate(corner uint32, at spot) uint32 {
+	bound := s.bound(corner, at)
+	if s.hasty {
+		return bound + bound>>4
+	}
+	return allow(bound)
+}
+
+// bound returns a length that no path from a corner to the goal can beat.
+func (s *search) bound(corner uint32, at spot) uint32 {
 	bound := int32(at.octile(s.goal))
 	if s.graph != nil {
 		for landmark, distance := range &s.graph.corners[corner].distances {
@@ -206,5 +224,5 @@ func (s *search) estimate(corner uint32, at spot) uint32 {
 			bound = max(bound, d, -d)
 		}
 	}
-	return uint32(bound + bound>>6 + bound>>9)
+	return uint32(bound)
 }
