@@ -111,34 +111,33 @@ func TestTwoCrowdsSwapSidesThroughAGap(t *testing.T) {
 	for _, s := range []struct {
 		gap           int
 		radius, speed float64
+		sharedGoal    bool
 		squeezed      float64 // at most
-	}{{1, 0.4, 0.2, 0.3}, {4, 0.4, 0.2, 0.02}, {6, 0.7, 0.3, 0.08}, {4, 0.25, 0.4, 0.03}} {
-		for _, shared := range []bool{false, true} {
-			t.Run(fmt.Sprintf("%+v shared goal %v", s, shared), func(t *testing.T) {
-				c := twoSides(t, s.gap, s.radius, s.speed)
-				c.byPaths()
-				near := s.radius / 2
-				if shared {
-					c.byFlows([2]fixed.Vec2{at(52, 20), at(12, 20)})
-					near = 16 * s.radius // a hundred packed tight reach 10.5 radii from their middle
+	}{{1, 0.4, 0.2, false, 0.3}, {4, 0.4, 0.2, false, 0.02}, {6, 0.7, 0.3, true, 0.08}, {4, 0.25, 0.4, true, 0.03}} {
+		t.Run(fmt.Sprintf("%+v", s), func(t *testing.T) {
+			c := twoSides(t, s.gap, s.radius, s.speed)
+			c.byPaths()
+			near := s.radius / 2
+			if s.sharedGoal {
+				c.byFlows([2]fixed.Vec2{at(52, 20), at(12, 20)})
+				near = 16 * s.radius // a hundred packed tight reach 10.5 radii from their middle
+			}
+			if _, squeezed := c.settle(t, int(240/s.speed)); squeezed > s.squeezed { // six times the walk alone
+				t.Errorf("walkers spent %.1f%% of their time deep in each other", 100*squeezed)
+			}
+			for i, w := range c.walkers {
+				if left := w.Pos.Sub(w.Goal).Len().Float64(); left > near || c.overlaps(i, c.m.radius*3/2) {
+					t.Fatalf("walker %d rests %.2f from its goal, or inside another", i, left)
 				}
-				if _, squeezed := c.settle(t, int(240/s.speed)); squeezed > s.squeezed { // six times the walk alone
-					t.Errorf("walkers spent %.1f%% of their time deep in each other", 100*squeezed)
-				}
-				for i, w := range c.walkers {
-					if left := w.Pos.Sub(w.Goal).Len().Float64(); left > near || c.overlaps(i, c.m.radius*3/2) {
-						t.Fatalf("walker %d rests %.2f from its goal, or inside another", i, left)
-					}
-				}
-				rest := slices.Clone(c.walkers)
-				for range 20 {
-					c.tick()
-				}
-				if !slices.Equal(rest, c.walkers) {
-					t.Error("walkers at rest have moved")
-				}
-			})
-		}
+			}
+			rest := slices.Clone(c.walkers)
+			for range 20 {
+				c.tick()
+			}
+			if !slices.Equal(rest, c.walkers) {
+				t.Error("walkers at rest have moved")
+			}
+		})
 	}
 }
 

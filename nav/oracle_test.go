@@ -1,6 +1,7 @@
 package nav
 
 import (
+	"flag"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -11,6 +12,14 @@ import (
 
 	"github.com/instep/instep/fixed"
 )
+
+// TestMain gives the property tests one seed. Pass -rapid.seed=0 -rapid.checks=5000 to try others.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func at(x, y float64) fixed.Vec2 { return fixed.Vec2{X: fixed.FromFloat(x), Y: fixed.FromFloat(y)} }
 

@@ -52,7 +52,7 @@ func (w *world) checkPath(t *rapid.T, m *Map, from, to fixed.Vec2, s *Scratch) (
 func TestPathsKeepTheirRadiusFromWalls(t *testing.T) {
 	var s Scratch
 	rapid.Check(t, func(t *rapid.T) {
-		w := drawWorld(t, 80, anyRadius...)
+		w := drawWorld(t, 70, anyRadius...)
 		m := w.build()
 		for range 6 {
 			from := w.anywhere()

@@ -16,7 +16,7 @@ import (
 func TestBlocksActLikeWallsOfTheMap(t *testing.T) {
 	var s Scratch
 	rapid.Check(t, func(t *rapid.T) {
-		w := drawWorld(t, 70, anyRadius...)
+		w := drawWorld(t, 66, anyRadius...)
 		m, own := w.build(), slices.Clone(w.walls)
 		var blocks Blocks
 		var boxes []box

@@ -69,8 +69,8 @@ const bolt = (from, to, color, size) => (g, t) => {
 const burst = (at, radius, color) => (g, t) => {
   const spread = radius * (1 - (1 - t) ** 4);
   g.globalAlpha = 1 - t;
-  glow(g, at.X, at.Y, radius * 1.7, color, 1);
-  glow(g, at.X, at.Y, radius * (1 - t), "#ffffff", 1);
+  glow(g, at.X, at.Y, radius * 1.4, color, 0.6);
+  glow(g, at.X, at.Y, 0.6 * radius * (1 - t), "#ffffff", 0.7);
   ring(g, at.X, at.Y, spread, color, 0.12 * radius * (1 - t) + 0.02);
   for (let i = 0; i < 14; i++) {
     const [angle, far] = [at.X + (i * turn) / 14, spread * (0.6 + (i % 4) / 5)];
