@@ -38,7 +38,7 @@ func findTables(tables []table, n *schema.Node, offset uintptr, around []uintptr
 	for i := 0; n.Kind == schema.Array && i < n.Count; i++ {
 		tables = findTables(tables, n.Elem, offset+uintptr(i)*n.Elem.Size, around)
 	}
-	if n.Kind != schema.Table || n.Has&neverWaits != 0 {
+	if n.Kind != schema.Table || n.Has&neverWaits != 0 || n.Rewind {
 		return tables
 	}
 	t, ownersInLists := table{node: n, offset: offset, around: around}, false
