@@ -112,3 +112,17 @@ func TestWithoutAMajorityNobodyIsRepaired(t *testing.T) {
 		t.Errorf("\n%v", r)
 	}
 }
+
+func TestDisputeIsKeptWithBothStatesAndItsField(t *testing.T) {
+	var found []match.Evidence
+	w := newWorld(t, arena.Game, insteptest.Scenario{
+		Simulate: "off", Players: 2, Duration: 10 * time.Second, Network: typical,
+		Faults: []insteptest.Fault{{At: 3 * time.Second, Kind: "corrupt", Seat: 1, Field: "Ticks"}},
+	}, sim.Hooks{Room: func(config *room.Config) {
+		config.OnDesync = func(e match.Evidence) { found = append(found, e) }
+	}})
+	w.RunFor(8 * time.Second)
+	if len(found) != 1 || found[0].Field != "Ticks" || found[0].Rival.Seat != 1 || len(found[0].Theirs) == 0 || len(found[0].Ours) == 0 || len(found[0].Log) == 0 {
+		t.Errorf("the evidence is %v", found)
+	}
+}

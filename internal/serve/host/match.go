@@ -212,7 +212,9 @@ func (m *Match) publish() {
 }
 
 func (m *Match) keepEvidence(e match.Evidence) {
-	m.notebook.addDesync(e.Desync)
+	if e.Rival == nil { // a dispute blames no seat
+		m.notebook.addDesync(e.Desync)
+	}
 	if h := m.host; h.config.Store != nil {
 		m.write(func() {
 			if where, err := h.config.Store.SaveBundle(h.ctx, m.spec, e); err != nil {

@@ -40,8 +40,12 @@ func (s *server) start(saved room.Saved) (err error) {
 	w := s.world
 	c := room.Config{
 		Spec: w.spec, Rand: s.rand, Journal: &s.journal, Send: s.send,
-		Go:       func(work func() func()) { s.work.Push(w.now+workTime, work) },
-		OnDesync: func(e match.Evidence) { w.desyncs = append(w.desyncs, e.Desync) },
+		Go: func(work func() func()) { s.work.Push(w.now+workTime, work) },
+		OnDesync: func(e match.Evidence) {
+			if e.Rival == nil { // a dispute blames no seat
+				w.desyncs = append(w.desyncs, e.Desync)
+			}
+		},
 	}
 	if w.spec.Simulate != match.Off {
 		c.Rules = w.rules
