@@ -24,7 +24,7 @@ func TestTutorial(t *testing.T) {
 		must(t, run(dir, command[0], command[1:]...))
 	}
 	must(t, run(dir, "go", "build"))
-	demo := start(t, filepath.Join(dir, "coins"), "demo")
+	demo := start(t, filepath.Join(dir, "coins"), "demo", "--bots", "0") // bots would end the match
 	first, second := newTab(t, browser), newTab(t, browser)
 	first.play(demo.url)
 	second.play(eval[string](first, `document.getElementById("second").href`))
@@ -36,11 +36,10 @@ func TestTutorial(t *testing.T) {
 		}
 	}
 	second.until("page.match === %q", eval[string](first, "page.match"))
-	second.until("page.scene.state.Runners.every((runner) => runner.Here)")
-	eval[int](first, "setInterval(() => globalThis.dashed ||= page.scene.state.Runners[page.scene.seat].Dash > 0)")
-	first.hold("Space", func() { first.until("dashed") })
-
+	second.until("page.scene.state.Runners.filter((runner) => runner.Here).length === 2")
 	second.close()
+	eval[int](first, "setInterval(() => globalThis.dashed ||= page.scene.state.Runners[page.scene.seat].Dash > 0, 10)")
+	first.hold("Space", func() { first.until("dashed") })
 
 	// The commands that need no public address.
 	local, _, _ := strings.Cut(online, "###")

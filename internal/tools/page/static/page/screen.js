@@ -12,7 +12,7 @@ import { color, Stage } from "./stage.js";
 
 /** @typedef {{game: string, client: string, drawing?: string}} Settings What package page writes to page.json. */
 
-const slowFrame = 50; // ms
+const slowFrame = 25; // ms: at 30 packets a second, frames this slow could hold packets back
 const eventsLast = 2; // seconds, after which an event is too old to draw
 
 /** Loads the game and its drawing. */
