@@ -152,6 +152,10 @@ func (c *Client[S, I]) Seat() instep.Seat { return c.session.Seat() }
 // the seat sends no input, and a match with a roster does not start.
 func (c *Client[S, I]) Ready() { c.session.Ready() }
 
+// NetworkChanged says that the device has moved to another network, as from Wi-Fi to
+// cellular. The client then takes a new socket at once, and not after 300 ms of silence.
+func (c *Client[S, I]) NetworkChanged() { c.session.NetworkChanged() }
+
 // SetPaused asks to pause the match, or to end this seat's pause. The server
 // grants it while the seat has allowance left; Status tells whether it did.
 func (c *Client[S, I]) SetPaused(paused bool) { c.session.SetPaused(paused) }

@@ -117,7 +117,9 @@ func TestEachTickGetsOneInputThatNeverChanges(t *testing.T) {
 		Faults: []scenario.Fault{{At: 5 * time.Second, Seat: 1, Kind: scenario.Network, For: 5 * time.Second, Network: slow}}}
 	w := world(t, ledgerGame, s, sim.Hooks{
 		Player: func(seat instep.Seat, c *player.Config) {
+			meter := c.OnInput
 			c.OnInput = func(tick instep.Tick, input []byte) {
+				meter(tick, input)
 				if _, again := sent[tick]; seat == 0 && again {
 					t.Errorf("tick %d got two inputs", tick)
 				} else if seat == 0 {

@@ -17,7 +17,6 @@ import (
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/state/snapshot"
-	"github.com/instep/instep/internal/state/view"
 )
 
 const (
@@ -43,7 +42,6 @@ type logFollower struct {
 
 	observed []instep.Tick // by seat, the last tick given to the Guesser
 	guess    []byte
-	past     [2]view.Sample
 	frame    []rules.Entry
 }
 
@@ -324,20 +322,12 @@ func (f *logFollower) checkEnd(now time.Duration) {
 	}
 }
 
-// draw blends two ticks or, while the next is late, carries on from the newest two.
+// draw blends two ticks or, while the next is late, dead-reckons from the newest.
 func (f *logFollower) draw(dst *schema.State, at instant, _ bool) ([]owned.Crossing, bool) {
-	head := f.line.Head()
-	ahead, before := f.match.rate.Ticks(at.own)-float64(head), f.line.At(head-1)
-	if ahead <= 0 {
-		return nil, f.picture.blend(dst, f.line, at.own)
+	if f.done != nil {
+		at.own = min(at.own, f.match.rate.At(f.done.Tick)) // no tick follows the last
 	}
-	if before == nil || f.done != nil {
-		f.rules.State.Copy(dst, f.line.At(head).State)
-		return nil, true
-	}
-	f.past = [2]view.Sample{{State: before.State, Tick: int64(head - 1)}, {State: f.line.At(head).State, Tick: int64(head)}}
-	f.picture.blender().Reckon(dst, f.past[:], ahead)
-	return nil, true
+	return nil, f.picture.blend(dst, f.line, at.own)
 }
 
 func (f *logFollower) certain() instep.Tick { return f.line.Final() }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"syscall/js"
+	"time"
 
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
@@ -159,7 +160,13 @@ func (s *webSocket) Close() {
 	s.Call("close")
 }
 
-type webTransport struct{ session, writer js.Value }
+// maxAge is how long a datagram may wait in a browser. The link sends again what is still needed.
+const maxAge = 300 * time.Millisecond
+
+type webTransport struct {
+	session, writer js.Value
+	flowed          time.Time // when no write was last waiting
+}
 
 func openWebTransport(ctx context.Context, at match.Addresses, deliver func(js.Value)) (Conn, error) {
 	options := object{"congestionControl": "low-latency"}
@@ -177,9 +184,14 @@ func openWebTransport(ctx context.Context, at match.Addresses, deliver func(js.V
 		return nil, err
 	}
 	datagrams := session.Get("datagrams")
-	// By default a browser keeps one unread datagram. The standard has renamed the setting.
-	datagrams.Set("incomingHighWaterMark", maxQueued)
-	datagrams.Set("incomingMaxBufferedDatagrams", maxQueued)
+	// By default a browser keeps one unread datagram, and makes each write wait for the one
+	// before: in a tab that is short of CPU, that is a frame for each. The standard has
+	// renamed these settings.
+	for _, way := range []string{"incoming", "outgoing"} {
+		datagrams.Set(way+"HighWaterMark", maxQueued)
+		datagrams.Set(way+"MaxBufferedDatagrams", maxQueued)
+		datagrams.Set(way+"MaxAge", maxAge.Milliseconds())
+	}
 	writable := datagrams.Get("writable")
 	if !writable.Truthy() {
 		writable = datagrams.Call("createWritable")
@@ -198,7 +210,15 @@ func openWebTransport(ctx context.Context, at match.Addresses, deliver func(js.V
 }
 
 func (t *webTransport) Send(packet []byte) {
-	if room := t.writer.Get("desiredSize"); !room.IsNull() && room.Int() > -maxQueued {
+	room, now := t.writer.Get("desiredSize"), time.Now()
+	if room.IsNull() {
+		return
+	}
+	if room.Int() > 0 {
+		t.flowed = now
+	}
+	// Writes that wait in the stream never expire, so none is put behind old ones.
+	if room.Int() > -maxQueued && now.Sub(t.flowed) < maxAge {
 		t.writer.Call("write", toJS(packet)).Call("catch", ignore)
 	}
 }

@@ -63,29 +63,6 @@ func open(ctx context.Context, t Transport, at match.Addresses, receive func([]b
 	return openWebSocket(ctx, at.WebSocket, receive)
 }
 
-func openUDP(ctx context.Context, address string, receive func([]byte)) (Conn, error) {
-	socket, err := new(net.Dialer).DialContext(ctx, "udp", address)
-	if err != nil {
-		return nil, err
-	}
-	go func() {
-		packet := make([]byte, link.MaxPacket+1) // so that the link sees an oversized one as such
-		for {
-			n, err := socket.Read(packet)
-			switch {
-			case err == nil:
-				receive(packet[:n])
-			case errors.Is(err, net.ErrClosed):
-				return
-			default: // such as "port unreachable" while the server restarts
-				time.Sleep(5 * time.Millisecond)
-			}
-		}
-	}()
-	write := func(packet []byte) { _, _ = socket.Write(packet) } // a failure is a lost packet
-	return newWriter(write, func() {}, func() { socket.Close() }), nil
-}
-
 func openWebSocket(ctx context.Context, url string, receive func([]byte)) (Conn, error) {
 	socket, _, err := websocket.Dial(ctx, url, nil)
 	if err != nil {

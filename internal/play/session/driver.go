@@ -16,6 +16,7 @@ type Driver interface {
 	Close()
 	Seat() instep.Seat
 	Transport() dial.Transport
+	NetworkChanged()
 
 	// As in [player.Player].
 	View() *schema.State

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/instep/instep/internal/play/dial"
 	"github.com/instep/instep/internal/play/impair"
 )
 
@@ -34,7 +35,14 @@ func (s *Session) Impair(i Impairment) {
 }
 
 func (s *Session) send(packet []byte) {
-	switch conn, i := s.route.conn, s.impairment.Load(); {
+	s.sendOn(s.route.conn, packet)
+	if sp := s.route.spare; sp != nil {
+		s.sendOn(sp.conn, packet)
+	}
+}
+
+func (s *Session) sendOn(conn dial.Conn, packet []byte) {
+	switch i := s.impairment.Load(); {
 	case conn == nil:
 	case i == nil:
 		conn.Send(packet)

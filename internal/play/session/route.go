@@ -28,6 +28,7 @@ type route struct {
 	conn       dial.Conn
 	address    string             // that conn leads to, which at may have outdated
 	hangUp     context.CancelFunc // closes conn
+	spare      *spare             // nil unless conn is silent
 	problem    error              // why the last attempt to connect failed
 
 	heard, tried time.Duration // when a packet last came, and connect last ended
@@ -136,7 +137,7 @@ func (s *Session) connect(first int) {
 		var errs []error
 		for try := range tries {
 			i := (first + try) % len(r.transports)
-			conn, err := s.open(life, timeout, r.transports[i], at)
+			conn, err := s.open(life, timeout, r.transports[i], at, s.receive)
 			if err == nil {
 				return func() { s.adopt(i, at, conn, hangUp) }
 			}
@@ -148,10 +149,10 @@ func (s *Session) connect(first int) {
 }
 
 // open returns a connection that closes when life ends.
-func (s *Session) open(life context.Context, timeout time.Duration, t dial.Transport, at match.Addresses) (dial.Conn, error) {
+func (s *Session) open(life context.Context, timeout time.Duration, t dial.Transport, at match.Addresses, receive func([]byte)) (dial.Conn, error) {
 	ctx, cancel := context.WithTimeout(life, timeout)
 	defer cancel()
-	conn, err := dial.Open(ctx, t, at, s.receive)
+	conn, err := dial.Open(ctx, t, at, receive)
 	if err == nil {
 		s.workers.Go(func() {
 			<-life.Done()
@@ -171,6 +172,7 @@ func (s *Session) adopt(transport int, at match.Addresses, conn dial.Conn, hangU
 		}
 		r.hangUp()
 	}
+	r.dropSpare()
 	r.current, r.conn, r.hangUp, r.tried, r.problem = transport, conn, hangUp, s.clock.now, nil
 	r.address = r.transports[transport].Address(at)
 	s.Redial(s.clock.floor)

@@ -133,6 +133,7 @@ func (s *Session) Update(now time.Time, input unsafe.Pointer) error {
 		s.route.heard = s.clock.at(arrived)
 		s.Receive(s.route.heard, packet)
 	})
+	s.watchSpare()
 	err := s.Player.Update(s.clock.now, input)
 	if err == nil || errors.Is(err, player.ErrInputFull) {
 		s.err = s.reconnect()

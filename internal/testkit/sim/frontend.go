@@ -59,6 +59,9 @@ func (f *frontEnd) Update(time.Time, unsafe.Pointer) error { return errUpdate }
 func (f *frontEnd) Seat() instep.Seat                      { return f.machine.seat }
 func (f *frontEnd) Transport() dial.Transport              { return dial.UDP }
 
+// NetworkChanged does nothing: a simulated link has no socket, and the fault "rebind" changes its address.
+func (*frontEnd) NetworkChanged() {}
+
 // Close is a leave fault, unless this process has already stopped.
 func (f *frontEnd) Close() {
 	if c := f.machine; c.player == f.Player && c.err == nil {

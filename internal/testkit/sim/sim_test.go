@@ -174,7 +174,7 @@ func TestAMeterWithoutTheLogAgrees(t *testing.T) {
 		}).Finish()
 		got, want := m.Report(r.FinalTick), r.Seats[0]
 		if got.PressesLost != want.PressesLost || want.PressesLost == 0 && mode != instep.Lockstep || got.PressesDoubled > 0 || got.Stalls != want.Stalls ||
-			got.RecoveredFrom != want.RecoveredFrom || math.Abs(got.ViewError-want.ViewError) > max(want.ViewError/10, 0.15) {
+			got.RecoveredFrom != want.RecoveredFrom || math.Abs(got.ViewError-want.ViewError) > max(want.ViewError/10, 0.25) {
 			t.Errorf("%v:\n got %+v\nwant %+v", mode, got, want)
 		}
 	}

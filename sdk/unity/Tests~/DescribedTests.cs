@@ -18,6 +18,7 @@ namespace Instep.Tests
             ("described: the layout changes with the fields and with nothing else", Layouts),
             ("described: a listing that cannot work is refused with the field's name", Refusals),
             ("described: const fields are shared and checked, and not saved", ConstFields),
+            ("described: a late tick is dead-reckoned, and the error fades", Reckoning),
             ("described: damaged bytes are refused", Damage),
             ("described: the picture blends the same things, and jumps where it is told to", Blending),
             ("described: a correction fades, unless the thing has jumped", Fading),
@@ -190,6 +191,18 @@ namespace Instep.Tests
             That(Math.Abs((double)later.Fighters[0].Pos.X - (-2 + 2 / Math.E)) < 1e-6, $"{later.Fighters[0].Pos.X} has 1/e of the error after 80 ms");
             Equal(later.Fighters[1].Pos.X, -2, "a fighter who has respawned");
             Equal(film.Draw(1, 0, ms: 2000).Fighters[0].Pos.X, -2, "in the end");
+        }
+
+        static void Reckoning()
+        {
+            var film = new Film(Busy());
+            film.Next(game => game.Fighters[0].Pos.X = 10);
+            film.Next(game => game.Fighters[0].Pos.X = 11);
+            Equal((double)film.Draw(2, -1.5).Fighters[0].Pos.X, 12.5, "a tick and a half past the newest");
+            film.Next(game => { });
+            film.Next(game => { });
+            Equal((double)film.Draw(3, 0.5).Fighters[0].Pos.X, 12.5, "at the same time, though it turns out to have stopped");
+            Equal((double)film.Draw(4, 0, ms: 2000).Fighters[0].Pos.X, 11, "in the end");
         }
 
         static void NoAllocation()

@@ -42,14 +42,14 @@ namespace Instep.Tests
             {
                 Bot.Agrees(bot.Client);
                 Equal(bot.Client.Stats.Desyncs, bot == bots[corrupted] ? 1 : 0, $"desyncs of seat {bot.Client.Seat}");
-                Equal(bot.Client.Confirmed.Orders[bot.Client.Seat], bot.Hands.Orders, "orders that landed");
+                Equal(bot.Client.Confirmed.Orders[bot.Client.Seat], bot.Hands.Orders, $"orders of seat {bot.Client.Seat} that landed, with {bot.Client.Stats.InputsMissed} inputs missed and {bot.Client.Stats.Reconnects} reconnects");
             }
             Tally last = bots[steady].Client.Confirmed;
             Stats stats = bots[steady].Client.Stats;
             That(bots[corrupted].Client.Stats.LastDesync.StartsWith("tick 300: at byte 2"), $"\"{bots[corrupted].Client.Stats.LastDesync}\" names the tick and the score");
             Equal(last.Presses[killed], 0, "presses that were guessed");
             Equal(last.Disorders, 0, "orders out of order");
-            // A press that is a second old is dropped, as it may be while Lockstep waits for the killed client.
+            // A press that is too old is dropped, as it may be while Lockstep waits for the killed client.
             That(last.Presses[steady] <= bots[steady].Hands.Presses && last.Presses[steady] > bots[steady].Hands.Presses / 2, "presses land, and none twice");
             Equal(bots[steady].ConfirmedEvents, last.Game.Runners.Sum(runner => runner.Score), "confirmed events");
             Equal(stats.Rollbacks > 0, mode == Mode.Rollback, "whether it rolled back");

@@ -23,13 +23,13 @@ namespace Instep.Tests
         {
             Folder = args[0];
             bool Chosen((string Name, Action Run) test) => args.Length < 2 || args.Skip(1).Any(test.Name.Contains);
-            var inTurn = new[] { NumberTests.All, WireTests.All, SchemaTests.All, IdentityTests.All, DescribedTests.All, OfflineTests.All, DeterminismTests.All, StarterTests.All() };
+            var inTurn = new[] { NumberTests.All, WireTests.All, PacingTests.All, SchemaTests.All, IdentityTests.All, DescribedTests.All, OfflineTests.All, DeterminismTests.All, StarterTests.All() };
             foreach (var test in inTurn.SelectMany(tests => tests).Where(Chosen)) Run(test);
 
             // Matches take real time, so they are played side by side.
             using var servers = new Servers();
             RunTogether(FrameTests.All(servers).Concat(StateTests.All(servers)).Concat(ClientTests.All(servers)).Where(Chosen));
-            RunTogether(TransportTests.All(servers).Concat(BehaviourTests.All(servers)).Concat(RecordTests.All(servers)).Concat(BrowserTests.All(servers)).Where(Chosen));
+            RunTogether(TransportTests.All(servers).Concat(NetworkTests.All(servers)).Concat(BehaviourTests.All(servers)).Concat(RecordTests.All(servers)).Concat(BrowserTests.All(servers)).Where(Chosen));
             if (ran == 0) Console.WriteLine("FAIL  no test has such a name");
             return ran > 0 && failures == 0 ? 0 : 1;
         }

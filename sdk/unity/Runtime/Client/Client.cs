@@ -102,6 +102,9 @@ namespace Instep
         /// <summary>Asks for a pause, or for the end of this seat's.</summary>
         public void SetPaused(bool paused) => Driver.SetPaused(paused);
 
+        /// <summary>Says that the device has moved to another network, so that it takes a new socket at once and not after 300 ms of silence.</summary>
+        public void NetworkChanged() => (Driver as Driver)?.NetworkChanged();
+
         /// <summary>Stops without leaving. The seat is kept, and its ticket can be used again.</summary>
         public void Disconnect() => Driver.Close(keepTicket: true);
 

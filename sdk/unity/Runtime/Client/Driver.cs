@@ -117,6 +117,11 @@ namespace Instep
 
         public void SetPaused(bool paused) => Session.SetPaused(paused);
 
+        public void NetworkChanged()
+        {
+            if (!closed) route.Reopen(Scheduler.Now);
+        }
+
         public bool Update(Sample sample)
         {
             if (closed) return true;
@@ -127,7 +132,7 @@ namespace Instep
             deadline = now + Durations.FromTimeSpan(Session.Options.CatchUpBudget);
             bool taken = Session.Take(now, sample);
             if (!loading) Session.Update(sample);
-            if (!Session.Over) route.Heal(now, Session);
+            if (!Session.Over) route.Maintain(now, Session);
             // After these errors the seat is still there for a later run.
             if (Session.Over && !AwaitsOutcome()) Close(keepTicket: Session.Error?.Failure is Failure.Unreachable or Failure.Game or Failure.Unreadable or Failure.SeatLost);
             return taken;

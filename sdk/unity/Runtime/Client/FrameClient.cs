@@ -36,7 +36,7 @@ namespace Instep
         /// The state to draw: blended between two ticks, with the corrections of rollbacks fading out. For a game with its own
         /// Save and Load it is <see cref="From"/>.
         /// </summary>
-        public TState? View => timeline() is Timeline line ? picture.Draw(line, Tick, Fraction, Driver.Times.Now) : null;
+        public TState? View => timeline() is Timeline line ? picture.Draw(line, Tick, Overshoot > 0 ? -Overshoot : Fraction, Driver.Times.Now) : null;
 
         /// <summary>For a game that blends by itself: the state to draw from.</summary>
         public TState? From => timeline() is Timeline line ? from.With(line[Tick]) : null;
@@ -45,7 +45,13 @@ namespace Instep
         public TState? To => timeline() is Timeline line ? to.With(line[Math.Min(Tick + 1, line.Head)]) : null;
 
         /// <summary>How far to draw between the two, from 0 to 1.</summary>
-        public float Fraction => timeline() != null ? (float)Rate.Fraction(Driver.Times.Shown) : 0;
+        public float Fraction => timeline() != null && Overshoot == 0 ? (float)Rate.Fraction(Driver.Times.Shown) : 0;
+
+        /// <summary>
+        /// While the next tick is late, how many ticks past <see cref="To"/> to draw: at most 100 ms worth, and otherwise 0.
+        /// View does so by itself. A game that blends by itself can move things on by their velocity for this long.
+        /// </summary>
+        public float Overshoot => timeline() is Timeline line && line[line.Head].Result == null ? Rate.TicksPast(line.Head, Driver.Times.Shown) : 0;
 
         /// <summary>The tick of <see cref="From"/>.</summary>
         public long Tick => timeline() is Timeline line ? Math.Clamp(Rate.Floor(Driver.Times.Shown), line.First, line.Head) : 0;
@@ -71,6 +77,9 @@ namespace Instep
 
         /// <summary>How far to draw from the last frame but one to the last, from 0 to 1.</summary>
         public float Fraction => Session.HasState && Session.Rate.Floor(Session.Shown.Own) < ConfirmedTick ? (float)Session.Rate.Fraction(Session.Shown.Own) : 1;
+
+        /// <summary>While the next frame is late, how many ticks to move things on by their velocity: at most 100 ms worth, and otherwise 0.</summary>
+        public float Overshoot => Session.HasState && !Session.Follower.Finished && ConfirmedTick == Session.Follower.Edge ? Session.Rate.TicksPast(ConfirmedTick, Session.Shown.Own) : 0;
 
         /// <summary>The next frame that is due, or null. Call it after each Update until there is none, or your time is up.</summary>
         public Frame<TInput>? NextFrame() => Session.HasState ? follower.Next() : null;

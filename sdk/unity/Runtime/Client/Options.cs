@@ -30,6 +30,17 @@ namespace Instep
         public long Length { get; set; }
     }
 
+    /// <summary>How much delay a client accepts to hide the jitter and loss of its link. On an even link they all give the same.</summary>
+    public enum Lean
+    {
+        /// <summary>Waits for what is often late, and dead-reckons over the rest.</summary>
+        Balanced,
+        /// <summary>Answers sooner. More inputs come too late, and more pictures are dead-reckoned.</summary>
+        Quick,
+        /// <summary>Answers later, so that few inputs are late and the picture seldom stalls.</summary>
+        Smooth,
+    }
+
     /// <summary>Tunes a client. The defaults are a good choice.</summary>
     public sealed class ClientOptions
     {
@@ -39,6 +50,8 @@ namespace Instep
         public int SendRate { get; set; }
         /// <summary>In StateSync, how far others are drawn behind the newest view. Zero adapts to the link.</summary>
         public TimeSpan InterpDelay { get; set; }
+        /// <summary>Chooses between a quick answer and a smooth picture on an uneven link.</summary>
+        public Lean Lean { get; set; }
         /// <summary>How long one Update may spend catching up.</summary>
         public TimeSpan CatchUpBudget { get; set; } = TimeSpan.FromMilliseconds(8);
         /// <summary>A folder for one client's ticket and snapshots, from which it gets back in after a crash. Null keeps none.</summary>

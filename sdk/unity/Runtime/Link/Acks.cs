@@ -94,6 +94,9 @@ namespace Instep
 
         public bool Congested => Rtt > 2 * floor + 100 * Ms;
 
+        /// <summary>Whether the round trip shows any queue on the path.</summary>
+        public bool Queueing => Rtt > floor + 2 * Jitter + 30 * Ms;
+
         public void Sample(long rtt, long held)
         {
             if (Rtt == 0) (Rtt, Jitter, floor) = (rtt, rtt / 8, rtt);

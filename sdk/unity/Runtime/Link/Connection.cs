@@ -92,10 +92,7 @@ namespace Instep
                 WriteOnce(FrameKind.Datagram, datagram);
                 if (live) LiveOut.Fill(packet, number, copies, now, overdue);
                 if (control) ControlOut.Fill(packet, number, 0, now, overdue);
-                packet.WriteBits(0, 64); // room for the tag
-                packet.WriteBits(0, 64);
-                seal.Seal((ulong)number, packet.Bytes);
-                send(packet.Bytes);
+                send(Seal());
 
                 bool room = awake && number - acked < MaxInFlight;
                 live = room && LiveOut.Due(overdue) && livePace.Take(now);
@@ -103,6 +100,15 @@ namespace Instep
                 copies = 0;
             } while (live || control);
             (spoke, unacked) = (now, 0);
+        }
+
+        /// <summary>Sends the newest Live bytes once more, alone in a small packet, unless packets queue on the path.</summary>
+        public void Repeat(long now, Action<ArraySegment<byte>> send)
+        {
+            if (!LiveOut.InFlight || Quiet(now) || Quality.Queueing) return;
+            Begin(now);
+            LiveOut.AddNewest(packet);
+            send(Seal());
         }
 
         public void Dispose()
@@ -150,6 +156,14 @@ namespace Instep
             packet.WriteBits(ReverseEndianness(id), 32);
             packet.WriteBits(ReverseEndianness((ushort)number), 16);
             taken.WriteAck(packet, now - takenAt);
+        }
+
+        ArraySegment<byte> Seal()
+        {
+            packet.WriteBits(0, 64); // room for the tag
+            packet.WriteBits(0, 64);
+            seal.Seal((ulong)number, packet.Bytes);
+            return packet.Bytes;
         }
 
         void WriteOnce(FrameKind kind, BitWriter body)

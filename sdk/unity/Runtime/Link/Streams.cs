@@ -58,6 +58,9 @@ namespace Instep
         /// <summary>The offset of the first byte that may not have arrived.</summary>
         public long Acked => spans.Count == 0 ? next : spans[0].From;
 
+        /// <summary>Whether any bytes have been sent and not acknowledged.</summary>
+        public bool InFlight => spans.Count > 0;
+
         bool Fresh => next < tape.End && spans.Count < MaxSpans;
 
         public void Write(ReadOnlySpan<byte> bytes) => tape.Put(tape.End, bytes);
@@ -107,6 +110,13 @@ namespace Instep
                 spans.Push() = new Span { From = next, To = next = Math.Min(next + size, tape.End), First = number };
                 Take(packet, ref spans.Last, number, now);
             }
+            Emit(packet);
+        }
+
+        /// <summary>Adds the span that was sent last to an empty packet.</summary>
+        public void AddNewest(BitWriter packet)
+        {
+            (from, to) = (spans.Last.From, spans.Last.To);
             Emit(packet);
         }
 

@@ -109,7 +109,7 @@ namespace Instep
             if (seat != Ticket.NoSeat)
             {
                 input.Tick = simulation.Tick + 1;
-                commands.Fill(input, sample, stale: time - Second, out _);
+                commands.Fill(input, sample, time, out _);
                 commands.Settle(input.Tick, counted: true);
                 seating.InputOf(seat).Set(input.Data.Span);
             }

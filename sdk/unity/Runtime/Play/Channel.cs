@@ -9,12 +9,15 @@ namespace Instep
     {
         const long RedialAfter = 500 * Ms; // of silence; the old connection is kept until a new one is up
         const long MinBackoff = 100 * Ms, MaxBackoff = 400 * Ms;
+        // An input's copy goes RepeatAfter or more later, if the next Update comes within MaxRepeatWait, and otherwise at once.
+        const long RepeatAfter = 4 * Ms, MaxRepeatWait = 20 * Ms;
 
         readonly Ticket ticket;
         readonly Action<ArraySegment<byte>> send;
         readonly BitWriter message = new BitWriter();
         Dialer? dialer;
         long dialed, helloAt; // when the attempt began, and when to speak next
+        long? repeatAt; // when the newest input is to go once more
 
         public Channel(long now, Ticket ticket, Action<ArraySegment<byte>> send)
         {
@@ -119,6 +122,17 @@ namespace Instep
         {
             Connection!.Flush(now, send);
             (Flushed, Urgent) = (now, false);
+        }
+
+        /// <summary>Asks for a copy of the newest input. Frame is the time to the next Update.</summary>
+        public void RepeatSoon(long now, long frame) => repeatAt = now + (frame <= MaxRepeatWait ? RepeatAfter : 0);
+
+        /// <summary>Sends that copy, unless a later packet has carried the input.</summary>
+        public void RepeatIfDue(long now)
+        {
+            if (repeatAt == null || now < repeatAt) return;
+            if (Flushed <= repeatAt) Connection!.Repeat(now, send);
+            repeatAt = null;
         }
 
         /// <summary>Says that the client is gone. Nobody stays to say it again, so on a lossy link it goes several times.</summary>

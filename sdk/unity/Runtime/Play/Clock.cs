@@ -20,22 +20,36 @@ namespace Instep
         /// <summary>How far a time is from its tick to the next, in [0, 1).</summary>
         public double Fraction(long time) => (double)(time - At(Floor(time))) * PerSecond / Second;
 
+        /// <summary>By how many ticks a time is past a tick; 0 if it is not.</summary>
+        public float TicksPast(long tick, long time) => (float)Math.Max(0, time - At(tick)) * PerSecond / Second;
+
         static long FloorDiv(long a, long b) => (a < 0 ? a - b + 1 : a) / b;
+    }
+
+    /// <summary>What a server says of its clocks in one packet.</summary>
+    internal readonly struct Reading
+    {
+        public readonly long Steady, Match; // a clock that never halts, and the match's
+        public readonly bool Running;
+
+        public Reading(long steady, long match, bool running) => (Steady, Match, Running) = (steady, match, running);
     }
 
     /// <summary>Estimates the server's match time from its readings.</summary>
     internal sealed class TimeSync
     {
-        Timing last;
+        Reading last;
         long offset; // the server's steady clock minus ours
         long best, bestAt; // the round trip of the sample behind the offset
 
         public bool Known => best > 0;
 
+        public long Offset => offset;
+
         public bool Running => last.Running;
 
         /// <summary>Takes a reading that arrived now and closed a round trip (0 if none).</summary>
-        public void Observe(long now, long rtt, in Timing reading)
+        public void Observe(long now, long rtt, in Reading reading)
         {
             if (reading.Steady >= last.Steady) last = reading;
             if (rtt == 0) return;
@@ -51,63 +65,45 @@ namespace Instep
         public long Match(long now, long rtt) => last.Match + Math.Min(now + offset - last.Steady, last.Running ? rtt + Second : rtt / 2);
     }
 
-    /// <summary>
-    /// How bad a delay gets: the worst of the last two seconds, or the second worst second of the last
-    /// twenty, so that a lone spike is soon forgotten and a habit is not.
-    /// </summary>
-    internal sealed class Peak
+    /// <summary>How a clock that a player sees moves towards its target. Within 16 ms of it the clock runs up to 4% fast or slow.</summary>
+    internal readonly struct Steering
     {
-        readonly long[] worst = new long[20]; // by second, the newest first
-        int seconds;
-        long since;
+        public static readonly Steering Gently = new Steering(Second, 250 * Ms), Quickly = new Steering(100 * Ms, 500 * Ms);
 
-        public void Add(long now, long delay)
-        {
-            if (seconds == 0 || now - since >= Second)
-            {
-                Array.Copy(worst, 0, worst, 1, worst.Length - 1);
-                (worst[0], since, seconds) = (delay, now, Math.Min(seconds + 1, worst.Length));
-            }
-            worst[0] = Math.Max(worst[0], delay);
-        }
+        readonly long settle; // the time in which it would make up the rest, at its present pace
+        readonly long leap; // it jumps when it is further behind than this
 
-        /// <summary>The peak. Until it has seen a whole second, that is at least the guess.</summary>
-        public long Get(long guess)
+        Steering(long settle, long leap) => (this.settle, this.leap) = (settle, leap);
+
+        /// <summary>Moves a clock on by elapsed and towards a target, at from half to twice its normal speed.</summary>
+        public long Steer(long at, long elapsed, long target)
         {
-            if (seconds < 2) return seconds == 0 ? guess : Math.Max(guess, worst[0]);
-            long recent = Math.Max(worst[0], worst[1]), first = recent, second = Math.Min(worst[0], worst[1]);
-            for (int i = 2; i < seconds; i++) (first, second) = (Math.Max(first, worst[i]), Math.Max(second, Math.Min(first, worst[i])));
-            return Math.Max(recent, second);
+            const long near = 16 * Ms, slowSettle = 400 * Ms;
+            long off = target - (at + elapsed), distance = Math.Abs(off);
+            if (off > leap) return target;
+            long perMille = 1000 * Math.Min(distance, near) / slowSettle + 1000 * Math.Max(0, distance - near) / settle;
+            return at + elapsed + Math.Sign(off) * Math.Min(distance, elapsed * Math.Min(perMille, off < 0 ? 500 : 1000) / 1000);
         }
     }
 
-    /// <summary>A jitter buffer: a clock that runs as close behind arriving data as it can without overtaking it.</summary>
+    /// <summary>The clock of what is drawn from the server's data.</summary>
     internal sealed class Playout
     {
         bool started;
 
-        /// <summary>How far behind match time the data has come.</summary>
-        public Peak Need { get; } = new Peak();
-
         public long At { get; private set; }
 
-        /// <summary>Moves a clock on by elapsed and towards a target. It stretches by a few percent, and jumps only when more than leap behind.</summary>
-        public static long Steer(long at, long elapsed, long target, long leap)
+        /// <summary>Steers towards a target. It may run past the edge of the data by reckon: it slows for the second half of that, and then stops.</summary>
+        public void Advance(long elapsed, long target, long edge, long reckon)
         {
-            const double settle = 400 * Ms;
-            long off = target - (at + elapsed);
-            if (off > leap) return target;
-            long most = elapsed / (off < -500 * Ms ? 2 : Math.Abs(off) > 100 * Ms ? 5 : 25);
-            return at + elapsed + Math.Clamp((long)(off * Math.Min(1, elapsed / settle)), -most, most);
-        }
-
-        /// <summary>Steers towards a target, slows within low of the edge of the data, and stops there.</summary>
-        public void Advance(long elapsed, long target, long edge, long low)
-        {
-            long next = Steer(At, elapsed, target, 500 * Ms);
-            if (!started) (At, started, next) = (Math.Min(target, edge), true, target);
-            else if (edge - next < low && next - At <= 2 * elapsed) next = Math.Min(next, At + elapsed * 2 / 3);
-            At = Math.Max(At, Math.Min(next, edge));
+            if (!started)
+            {
+                (At, started) = (Math.Min(target, edge), true);
+                return;
+            }
+            long next = Steering.Quickly.Steer(At, elapsed, target), slow = edge + reckon / 2;
+            if (next > slow) next = Math.Min(next, Math.Max(slow, At + elapsed * 2 / 3));
+            At = Math.Max(At, Math.Min(next, edge + reckon));
         }
     }
 }

@@ -8,6 +8,9 @@ namespace Instep
     internal sealed class Commands
     {
         const int MaxCommands = 4096, Usual = 32;
+        // A press is given up when its last try, or the press itself, is this old. So it outlasts a spike or a gap of a
+        // cellular link, but not a long cut.
+        const long MaxTryAge = 2500 * Durations.Ms, MaxPressAge = 4 * Durations.Second;
 
         readonly Deque<Pending> queue = new Deque<Pending>(Usual); // oldest first
         readonly List<Command> chosen = new List<Command>(Usual);
@@ -36,10 +39,10 @@ namespace Instep
         }
 
         /// <summary>
-        /// Makes an input from what a sample holds down and the waiting commands that fit, and reports whether any did. Presses born
-        /// before stale are dropped, and so are orders past their ttl. If the input has orders, after is the last tick that had.
+        /// Makes an input from what a sample holds down and the waiting commands that fit, and reports whether any did. Presses that
+        /// are too old are dropped, and so are orders past their ttl. If the input has orders, after is the last tick that had.
         /// </summary>
-        public bool Fill(SentInput input, Sample sample, long stale, out long? after)
+        public bool Fill(SentInput input, Sample sample, long at, out long? after)
         {
             bool full = false;
             after = null;
@@ -48,7 +51,7 @@ namespace Instep
             {
                 ref Pending pending = ref queue[i];
                 if (pending.Done || pending.Tick != 0 || (pending.IsOrder && full)) continue;
-                if (!pending.IsOrder && pending.Born < stale)
+                if (!pending.IsOrder && (at - pending.Tried > MaxTryAge || at - pending.Born > MaxPressAge))
                 {
                     pending.Done = true;
                 }
@@ -60,7 +63,7 @@ namespace Instep
                 else if (sample.Fits(chosen, pending.Command))
                 {
                     chosen.Add(pending.Command);
-                    pending.Tick = input.Tick;
+                    (pending.Tick, pending.Tried) = (input.Tick, at);
                     if (pending.IsOrder) after = chain;
                 }
                 else
@@ -114,7 +117,7 @@ namespace Instep
 
         Command Add(long now)
         {
-            queue.Push() = new Pending { Command = spare.Count > 0 ? spare.Pop() : new Command(), Born = now };
+            queue.Push() = new Pending { Command = spare.Count > 0 ? spare.Pop() : new Command(), Born = now, Tried = now };
             return queue.Last.Command;
         }
 
@@ -122,6 +125,7 @@ namespace Instep
         {
             public Command Command;
             public long Born;
+            public long Tried; // when it was last put in an input; at first, Born
             public long Tick; // that carries it; 0 while it waits for one
             public bool Done;
 

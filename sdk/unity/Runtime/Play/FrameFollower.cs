@@ -65,7 +65,7 @@ namespace Instep
                 Save(disk?.Timed, Line.Final, 10 * Second);
             }
             AnswerAndForget();
-            long shown = Math.Clamp(want.Own, Rate.At(Line.First), Rate.At(Line.Head));
+            long shown = Math.Clamp(want.Own, Rate.At(Line.First), Rate.At(Line.Head) + Session.Pacer.MaxReckon);
             return new Instant(shown, shown);
         }
 

@@ -9,6 +9,7 @@ namespace Instep
         public readonly BitWriter Data = new BitWriter();
         public long Tick;
         public long Ahead; // of the match clock, when it was sampled
+        public long Offset; // the pacer's, then
     }
 
     /// <summary>Turns the samples of each frame into one input a tick, and remembers the last ten seconds of them.</summary>
@@ -16,7 +17,8 @@ namespace Instep
     {
         const int KeptSeconds = 10;
         const long TooLate = 200 * Ms; // behind the match clock, to be worth sending
-        const long PressLife = Second;
+        const long MinRepeatedTick = 25 * Ms; // shorter ticks need no copy of an input
+        const double RepeatLoss = 0.03; // above this, an input without a command gets a copy
 
         readonly Session session;
         readonly Commands commands = new Commands();
@@ -52,24 +54,31 @@ namespace Instep
         {
             Pacer pacer = session.Pacer;
             Rate rate = session.Rate;
-            if (!pacer.Timed || pacer.Input == null) return;
+            if (!session.Timed || pacer.Input == null) return;
             begun = begun || rate.At(session.Behind) <= Second; // a newcomer first catches up, so that it does not join blind
             if (!begun) return;
 
-            long now = pacer.MatchTime, last = session.Within(rate.Floor(pacer.Input.Value) + 1);
+            long now = pacer.Match(session.Now), last = session.Within(rate.Floor(pacer.Input.Value) + 1);
             if (session.Welcome.Mode != Mode.Lockstep) Next = Math.Max(Next, Math.Min(rate.Floor(now - TooLate), last));
+            bool issued = false, carries = false;
             // A command in a tick that is already settled would wait for ever, and hold up all later orders.
             for (Next = Math.Max(Next, Math.Max(last - rate.Ceil(Pacer.MaxAhead), settled + 1)); Next <= last; Next++)
             {
                 SentInput input = Slot(Next);
-                (input.Tick, input.Ahead) = (Next, rate.At(Next) - now);
+                (input.Tick, input.Ahead, input.Offset, issued) = (Next, rate.At(Next) - now, pacer.Offset, true);
                 long? after = null;
                 // Of a burst, only the ticks that can be on time carry presses and orders.
                 if (Next < last && input.Ahead < pacer.Transit) sample.Compose(null, input.Data);
-                else session.Channel.Urgent |= commands.Fill(input, sample, session.Now - Math.Max(PressLife, rate.At(2)), out after);
+                else carries |= commands.Fill(input, sample, session.Now, out after);
                 session.Stats.OrdersExpired = commands.Expired;
                 session.Channel.Connection!.LiveOut.Write(stream.Encode(Next, input.Data.Bytes, after));
             }
+            session.Channel.Urgent |= carries;
+            // A copy a few milliseconds later costs less than leading by a lost packet would. On a lossy link it pays
+            // for a command, and for any input that the picture waits for.
+            double loss = session.Channel.Quality.Loss;
+            bool awaited = issued && !session.Predicts && session.Options.SendRate == 0;
+            if (rate.At(1) >= MinRepeatedTick && ((carries && loss > Quality.Lossy) || (awaited && loss > RepeatLoss))) session.Channel.RepeatSoon(session.Now, pacer.Frame);
         }
 
         /// <summary>Notes that the ticks up to one are final, and that Settle will not hear of them.</summary>

@@ -11,141 +11,214 @@ namespace Instep
         public Instant(long own, long others) => (Own, Others) = (own, others);
     }
 
+    /// <summary>What a pacer needs to know of a match and of its player's options.</summary>
+    internal struct PacerSettings
+    {
+        public Rate Rate;
+        public Mode Mode;
+        public bool Spectating, Predicts;
+        public int StateRate, InputDelay, SendRate;
+        public long MaxPrediction, InterpDelay;
+        public Lean Lean;
+
+        /// <summary>How far beyond the newest data the playout may run.</summary>
+        public readonly long MaxReckon => Mode == Mode.StateSync ? 250 * Ms : Predicts ? 0 : 100 * Ms;
+
+        /// <summary>The time between the server's ticks or views.</summary>
+        public readonly long Interval => Rate.At(Mode == Mode.StateSync ? (Rate.PerSecond + StateRate - 1) / StateRate : 1);
+
+        /// <summary>Outside FrameSync a late input halts the match, or makes others simulate again.</summary>
+        public readonly Price InputPrice => new Price { Late = Scale(Mode == Mode.FrameSync ? 2 * Ms : 12 * Ms) };
+
+        /// <summary>With prediction or without a seat, the playout does not delay the answer to an input.</summary>
+        public readonly Price ArrivalPrice => new Price { Late = Scale(Predicts || Spectating ? 12 * Ms : Ms / 2), Stall = Scale(20 * Ms), Grace = MaxReckon };
+
+        readonly long Scale(long price) => Lean == Lean.Quick ? price / 4 : Lean == Lean.Smooth ? price * 8 : price;
+    }
+
+    /// <summary>What a pacer needs to know of its session in each Update.</summary>
+    internal struct Progress
+    {
+        public long Edge; // the newest tick that the server has told of
+        public long Last; // the match's last; 0 while that is not known
+        public bool Started, Decided, Paused, Quiet;
+    }
+
     /// <summary>
-    /// A client's two places in match time. The input clock runs ahead of the server's by enough for inputs to arrive
-    /// in time. The playout runs behind it by enough for the server's data to arrive in time.
+    /// A client's two places in match time. The input clock runs ahead of the server's, by the time that an input takes to get
+    /// there. The playout runs behind it, by the time that a tick takes to come back. docs/architecture.md describes both, and
+    /// Go's clock.Pacer gives the same results for the same calls.
     /// </summary>
     internal sealed class Pacer
     {
-        /// <summary>A silence that no margin should cover, so it teaches the clocks nothing.</summary>
+        /// <summary>A silence that no margin should cover, so what follows it teaches the clocks nothing.</summary>
         public const long Outage = 350 * Ms;
         /// <summary>A gap between Updates that is a hitch and not the frame rate.</summary>
         public const long LongFrame = 250 * Ms;
-        /// <summary>How far StateSync draws beyond its newest view.</summary>
-        public const long MaxReckon = 250 * Ms;
         /// <summary>How far beyond the match clock an input may be.</summary>
         public const long MaxAhead = 4 * Second;
-        const long MaxRise = 250 * Ms; // of a margin, by one sample
+        const long Rounding = Ms * 7 / 10; // covers the whole milliseconds in which a server reports times
+        const double Lossless = 0.002; // such a link need miss no input, so one gets up to MaxSafety for jitter and drift
+        const long MaxSafety = 4 * Ms;
+        const long FirstMargin = Second / 30; // until the server has reported on some inputs
+        const long Surge = 50 * Ms; // how far beyond its estimate a delay must be to be followed at once
+        const long LockstepSlack = 250 * Ms; // how late a tick may be before the match is taken to be waiting
 
-        readonly Session session;
-        readonly Peak transit = new Peak();
+        /// <summary>What acks have shown of the connection. The caller keeps it up to date.</summary>
+        public (long Rtt, long Jitter, double Loss) Link;
+
+        readonly Delay frames = new Delay { Price = new Price { Late = 3 * Ms } }, transits = new Delay(FirstMargin), arrivals = new Delay();
+        PacerSettings settings;
         TimeSync sync = new TimeSync();
         Playout playout = new Playout();
+        long lastRtt, lastTransit, lastLateness; // the newest samples
         long calmAt; // arrivals before this are the backlog of an outage
         long trusted; // the first input that no outage held up
         long slowest; // of the seats' round trips, in Lockstep
-        long edge; // the newest tick that had come at the last look
+        long edge; // at the last call of Arrived
 
-        public Pacer(Session session, long now) => (this.session, Updated) = (session, now);
+        public Pacer(long now) => Updated = now;
 
         public long Updated { get; private set; }
 
-        /// <summary>The time between the last two Updates, and the usual one.</summary>
+        /// <summary>The time between the last two Updates.</summary>
         public long Elapsed { get; private set; }
 
-        public long Frame { get; private set; }
+        /// <summary>How long it may be until the next Update.</summary>
+        public long Frame => frames.Get(0);
 
-        /// <summary>The input clock, once it has been set on this connection.</summary>
+        /// <summary>The input clock, once it has been set on this connection. A tick's input is sampled when it passes the tick before.</summary>
         public long? Input { get; private set; }
 
-        /// <summary>Whether the match has started and its time is known.</summary>
-        public bool Timed => session.Started && sync.Known;
+        /// <summary>How far ahead of the server's clock the input clock is meant to be.</summary>
+        public long Lead { get; private set; }
 
-        public long MatchTime => sync.Match(session.Now, Link.Rtt);
+        /// <summary>How far behind it the playout is meant to be.</summary>
+        public long Buffer { get; private set; }
 
-        public long PlayoutAt => playout.At;
+        /// <summary>Whether the match time is known.</summary>
+        public bool Timed => sync.Known;
 
-        /// <summary>How long an input may take to reach the server.</summary>
-        public long Transit => transit.Get(Link.Rtt * 3 / 4 + Math.Min(Rate.At(2), 100 * Ms));
+        /// <summary>The estimate of the server's steady clock less the client's.</summary>
+        public long Offset => sync.Offset;
 
-        /// <summary>How far the newest data may lag the match clock.</summary>
-        public long Lateness => playout.Need.Get(Link.Rtt * 3 / 4 + Interval + Math.Min(Interval, 100 * Ms));
+        public long MaxReckon => settings.MaxReckon;
 
-        Quality Link => session.Channel.Quality;
-
-        Rate Rate => session.Rate;
-
-        bool StateSync => session.Welcome.Mode == Mode.StateSync;
-
-        /// <summary>The time between the server's reports.</summary>
-        long Interval => Rate.At(StateSync ? (Rate.PerSecond + session.Welcome.StateRate - 1) / session.Welcome.StateRate : 1);
-
-        /// <summary>How far the input clock should run ahead. A tick's input is sampled when that clock passes the tick before.</summary>
-        long Lead
+        /// <summary>How long to allow for an input to reach the server.</summary>
+        public long Transit
         {
             get
             {
-                long lead = Transit + Margin(stalls: session.Welcome.Mode == Mode.Lockstep) + Frame;
-                if (session.Welcome.Mode == Mode.Lockstep) lead += Math.Max(0, slowest - Link.Rtt); // so that all seats have one input delay
-                if (!session.Predicts) lead = Math.Max(lead, Rate.At(session.Options.InputDelay));
-                return Math.Clamp(lead, Ms, MaxAhead * 7 / 8) - Rate.At(1);
+                long transit = transits.Get(Link.Rtt / 2 + FirstMargin + (settings.SendRate > 0 ? Second / settings.SendRate : 0));
+                // After a blip the newest round trip is short again. If it is long too, the link has changed.
+                long now = Math.Min(lastTransit, lastRtt);
+                if (now > transit + Surge) transit = now;
+                return settings.Mode == Mode.Lockstep ? Math.Max(transit, Link.Rtt / 2) : transit; // a match that waits hides how late an input was
             }
         }
 
-        public void Tick(long now)
-        {
-            (Elapsed, Updated) = (now - Updated, now);
-            if (Frame == 0) Frame = Math.Min(Elapsed, LongFrame);
-            Frame += (Math.Min(Elapsed, LongFrame) - Frame) / 16;
-        }
+        /// <summary>How far to expect the newest data to lag the match clock.</summary>
+        public long Lateness => arrivals.Get(Link.Rtt * 3 / 4 + settings.Interval);
 
-        /// <summary>Forgets what holds only for one connection.</summary>
-        public void Restart() => (sync, Input) = (new TimeSync(), null);
+        Rate Rate => settings.Rate;
+
+        public long Match(long now) => sync.Match(now, Link.Rtt);
+
+        /// <summary>Makes ready for a new connection. What was learned of the link is kept.</summary>
+        public void Restart(in PacerSettings wanted)
+        {
+            (settings, sync, Input) = (wanted, new TimeSync(), null);
+            (transits.Price, arrivals.Price) = (wanted.InputPrice, wanted.ArrivalPrice);
+        }
 
         /// <summary>Lets the playout go back to a tick.</summary>
         public void Rewind(long tick) => (playout, edge) = (new Playout(), tick);
 
-        /// <summary>Keeps the backlog that follows an outage out of the margins.</summary>
-        public void IgnoreBacklog() => (trusted, calmAt) = (session.Inputs.Next, session.Now + Link.Rtt + Outage);
+        /// <summary>Keeps what an outage has held up out of the estimates.</summary>
+        public void IgnoreBacklog(long now, long nextInput) => (trusted, calmAt) = (nextInput, now + Link.Rtt + Outage);
 
-        public void Take(in Timing timing, long rtt)
+        public void BeginFrame(long now)
         {
-            sync.Observe(session.Now, rtt == 0 && !sync.Known ? Link.Rtt : rtt, timing);
-            slowest = timing.Slowest;
-            SentInput? sent = session.Inputs.At(timing.Input);
-            if (sent != null && timing.Input >= trusted) transit.Add(session.Now, Math.Min(sent.Ahead - timing.Early, Transit + MaxRise));
+            (Elapsed, Updated) = (now - Updated, now);
+            frames.Add(now, Math.Min(Elapsed, LongFrame));
         }
 
-        /// <summary>Lets the playout learn from how late new data has come.</summary>
-        public void Arrived(long newEdge)
+        /// <summary>Takes a reading of the server's clocks, and the round trip that its packet closed (0 if none).</summary>
+        public void Observe(long now, long rtt, in Reading reading, long slowestRtt)
         {
-            if (newEdge > edge && Timed && session.Now >= calmAt) playout.Need.Add(session.Now, Math.Min(MatchTime - Rate.At(edge), Lateness + MaxRise));
-            edge = newEdge;
+            if (rtt > 0) lastRtt = rtt;
+            else if (!sync.Known) rtt = Link.Rtt;
+            (bool known, long before) = (sync.Known, sync.Offset);
+            sync.Observe(now, rtt, reading);
+            slowest = slowestRtt;
+            if (!known) return;
+            // Delays are measured against the estimate of the server's clock. When that moves, the link is still the same.
+            transits.Shift(before - sync.Offset);
+            arrivals.Shift(sync.Offset - before);
         }
 
-        /// <summary>Moves both clocks on, and returns the time that the picture should show.</summary>
-        public Instant Steer(long newest, Instant shown)
+        /// <summary>Takes the server's report of how long an input took to reach it. Offset is what it was when the input was sent.</summary>
+        public void InputArrived(long now, long tick, long transit, long offset)
         {
-            long end = Rate.At(newest) + (StateSync && !session.AtEnd ? MaxReckon : 0);
-            if (session.AtEnd && (session.Outcome != null || !Timed))
+            lastTransit = transit + offset - sync.Offset;
+            if (tick >= trusted) transits.Add(now, lastTransit);
+        }
+
+        /// <summary>Takes the newest tick that the server has told of, after each packet.</summary>
+        public void Arrived(long now, long newest)
+        {
+            if (newest > edge && sync.Known)
+            {
+                lastLateness = Match(now) - Rate.At(newest) + settings.Interval;
+                if (now >= calmAt) arrivals.Add(now, Match(now) - Rate.At(edge));
+            }
+            edge = newest;
+        }
+
+        /// <summary>Moves both clocks on, and returns the times at which to draw.</summary>
+        public Instant Steer(long now, in Progress progress)
+        {
+            bool timed = progress.Started && Timed;
+            SteerPlayout(now, progress, timed);
+            if (timed && !settings.Spectating) SteerInput(now, progress);
+            long own = playout.At;
+            if (settings.Predicts && Input != null) own = Math.Min(Input.Value - Rate.At(settings.InputDelay), own + settings.MaxPrediction);
+            return new Instant(own, playout.At);
+        }
+
+        void SteerPlayout(long now, in Progress progress, bool timed)
+        {
+            long end = Rate.At(progress.Edge), reckon = progress.Paused ? 0 : MaxReckon;
+            if (progress.Last > 0) reckon = Math.Min(reckon, Math.Max(0, Rate.At(progress.Last) - end));
+            if (progress.Last > 0 && progress.Edge >= progress.Last && (progress.Decided || !timed))
             {
                 playout.Advance(Elapsed, end, end, 0);
             }
-            else if (Timed)
+            else if (timed)
             {
-                long chosen = StateSync ? FromTimeSpan(session.Options.InterpDelay) : 0, margin = Margin(stalls: !session.Predicts);
-                long buffer = chosen > 0 ? Link.Rtt / 2 + chosen : Lateness + margin;
-                session.Stats.Buffer = ToTimeSpan(buffer);
-                playout.Advance(Elapsed, MatchTime - buffer, end, margin * 3 / 4);
+                bool chosen = settings.InterpDelay > 0 && settings.Mode == Mode.StateSync;
+                Buffer = chosen ? Link.Rtt / 2 + settings.InterpDelay : Math.Max(Lateness, lastLateness - Surge);
+                playout.Advance(Elapsed, Match(now) - Buffer, end, reckon);
             }
-            if (Timed && !session.Spectating) SteerInput(newest);
-            long own = playout.At;
-            if (session.Predicts && Input != null) own = Math.Min(Input.Value - Rate.At(session.Options.InputDelay), own + session.Welcome.MaxPrediction);
-            return new Instant(Math.Max(own, shown.Own), Math.Max(playout.At, shown.Others));
         }
 
-        /// <summary>The time to spare beyond the worst delay seen. A deadline that stalls the picture gets enough for one more loss in a row.</summary>
-        long Margin(bool stalls) => 4 * Ms + Link.Jitter / 2 + (stalls && Link.Loss > Quality.Lossy ? Math.Min(Rate.At(1), Connection.RepeatAfter) : 0);
-
-        void SteerInput(long newest)
+        void SteerInput(long now, in Progress progress)
         {
-            // Past this, a Lockstep match is probably waiting for this seat.
-            long most = session.Welcome.Mode == Mode.Lockstep ? Rate.At(newest) + Lateness + MaxRise : long.MaxValue;
-            long lead = Lead, target = Math.Min(MatchTime, most) + lead, input = Input ?? target;
-            long next = Playout.Steer(input, Elapsed, target, session.Predicts ? 250 * Ms : 50 * Ms); // a prediction shows this clock
-            bool unsure = Input == null || !sync.Running || session.Channel.Quiet(session.Now) || MatchTime > most || Elapsed > LongFrame;
-            Input = unsure ? Math.Max(input, Math.Min(next, target)) : next;
-            session.Stats.Lead = ToTimeSpan(lead);
+            bool lockstep = settings.Mode == Mode.Lockstep;
+            long lead = Transit + Rounding + Frame;
+            if (Link.Loss < Lossless) lead += Math.Min(Link.Jitter, MaxSafety);
+            if (lockstep) lead += Math.Max(0, slowest - Link.Rtt); // so that all seats have one input delay
+            if (!settings.Predicts) lead = Math.Max(lead, Rate.At(settings.InputDelay));
+            Lead = Math.Clamp(lead, Ms, MaxAhead * 7 / 8) - Rate.At(1);
+
+            long target = Math.Min(Match(now), lockstep ? Rate.At(progress.Edge) + Lateness + LockstepSlack : long.MaxValue) + Lead;
+            if (Input == null || !settings.Predicts)
+            {
+                Input = Math.Max(Input ?? target, target); // nobody sees this clock, so it may jump or wait
+                return;
+            }
+            long next = Steering.Gently.Steer(Input.Value, Elapsed, target);
+            Input = !sync.Running || progress.Quiet || Elapsed > LongFrame ? Math.Max(Input.Value, Math.Min(next, target)) : next;
         }
     }
 }

@@ -45,6 +45,7 @@ namespace Instep
                 if (arrival == Channel.Arrival.Dropped) Stats.Dropped++;
                 if (arrival == Channel.Arrival.Connected) Resume();
                 if (arrival != Channel.Arrival.Opened) return;
+                Pacer.Link = (Channel.Quality.Rtt, Channel.Quality.Jitter, Channel.Quality.MeasuredLoss);
                 if (wasOut) Recovered(Welcome.Mode == Mode.StateSync ? Source.Server : Source.Log);
                 Read(Channel.Connection!);
             }
@@ -75,7 +76,6 @@ namespace Instep
         void Resume()
         {
             welcomed = Started = false;
-            Pacer.Restart();
             BitWriter w = Channel.Begin(Kind.Resume);
             w.Write(Follower.Held != null);
             w.WriteVarint((long)Epoch);
@@ -100,7 +100,7 @@ namespace Instep
             if (Started)
             {
                 Follower.Read(connection.LiveIn);
-                Pacer.Arrived(Follower.Edge);
+                Pacer.Arrived(Now, Follower.Edge);
             }
             if (connection.AckDue) Flush();
         }
@@ -113,7 +113,8 @@ namespace Instep
                 if (kind == Kind.Fragment && Started) Follower.TakeFragment(reader);
                 if (kind != Kind.Timing) return;
                 var timing = new Timing(reader);
-                Pacer.Take(timing, roundTrip);
+                Pacer.Observe(Now, roundTrip, timing.Reading, timing.Slowest);
+                if (Inputs.At(timing.Input) is SentInput sent) Pacer.InputArrived(Now, timing.Input, sent.Ahead - timing.Early, sent.Offset);
                 Audit.Checked = Math.Max(Audit.Checked, timing.Checked);
             }
             catch (InvalidDataException)
@@ -172,6 +173,11 @@ namespace Instep
             if (welcome.Epoch != Welcome.Epoch) Chat.Heard = 0;
             (Welcome, Rate, Length, welcomed, pausedBy) = (welcome, new Rate(welcome.Setup.TickRate), welcome.Length, true, null);
             (pauseEnd, waitingFor) = (0, null);
+            Pacer.Restart(new PacerSettings
+            {
+                Rate = Rate, Mode = welcome.Mode, Spectating = Spectating, Predicts = Predicts, StateRate = welcome.StateRate, MaxPrediction = welcome.MaxPrediction,
+                Lean = Options.Lean, InputDelay = Options.InputDelay, InterpDelay = Durations.FromTimeSpan(Options.InterpDelay), SendRate = Options.SendRate,
+            });
             Inputs.Restart(welcome);
             Chat.Restart(welcome.Said);
             Audit.Restart();
@@ -192,7 +198,7 @@ namespace Instep
         void Recovered(Source source)
         {
             Stats.RecoveredFrom = source;
-            Pacer.IgnoreBacklog();
+            Pacer.IgnoreBacklog(Now, Inputs.Next);
         }
     }
 }

@@ -84,7 +84,7 @@ namespace Instep
         {
             (Now, Options, Host, Seat, IsReferee, ready) = (now, options, host, ticket.Seat, ticket.IsReferee, !options.ManualReady);
             Channel = new Channel(now, ticket, Send);
-            (Pacer, Inputs, Audit) = (new Pacer(this, now), new Inputs(this), new Audit(this));
+            (Pacer, Inputs, Audit) = (new Pacer(now), new Inputs(this), new Audit(this));
         }
 
         public ClientOptions Options { get; }
@@ -116,6 +116,9 @@ namespace Instep
 
         public bool Predicts => !Spectating && Follower.CanPredict && (Welcome.Mode == Mode.Rollback || Welcome.Mode == Mode.StateSync);
 
+        /// <summary>Whether the match has started and its time is known.</summary>
+        public bool Timed => Started && Pacer.Timed;
+
         /// <summary>Whether the match's last tick has come.</summary>
         public bool AtEnd => Length > 0 && Follower.Edge >= Length;
 
@@ -124,9 +127,9 @@ namespace Instep
         {
             get
             {
-                if (!Pacer.Timed || Follower.Finished || (AtEnd && Outcome != null)) return 0;
+                if (!Timed || Follower.Finished || (AtEnd && Outcome != null)) return 0;
                 long tick = Follower.Confirmed + (Predicts && Welcome.Mode == Mode.Rollback ? Options.InputDelay : 0);
-                return Math.Max(0, Within(Rate.Floor(Pacer.MatchTime - Pacer.Lateness)) - tick);
+                return Math.Max(0, Within(Rate.Floor(Pacer.Match(Now) - Pacer.Lateness)) - tick);
             }
         }
 
@@ -137,7 +140,7 @@ namespace Instep
             !Started ? Stage.Loading :
             Follower.Finished && Outcome == null ? Stage.Waiting :
             Rate.At(Behind) > 600 * Ms ? Stage.CatchingUp :
-            !Pacer.Timed || !ready || (Shown.Own <= 0 && Inputs.At(Inputs.Next - 1) == null) ? Stage.Waiting :
+            !Timed || !ready || (Shown.Own <= 0 && Inputs.At(Inputs.Next - 1) == null) ? Stage.Waiting :
             Stage.Playing;
 
         public Status Status => new Status
@@ -162,7 +165,7 @@ namespace Instep
             if (Over) return;
             try
             {
-                Pacer.Tick(Now);
+                Pacer.BeginFrame(Now);
                 if (HasState) Play(sample);
                 SendDue();
                 if (HasState && Follower.Finished) WatchEnding();
@@ -213,10 +216,15 @@ namespace Instep
         void Play(Sample sample)
         {
             if (Started) Follower.Read(Channel.Connection!.LiveIn);
-            Instant want = Pacer.Steer(Follower.Edge, Shown);
+            Instant paced = Pacer.Steer(Now, new Progress
+            {
+                Edge = Follower.Edge, Last = Length, Started = Started, Decided = Outcome != null, Paused = pausedBy != null, Quiet = Channel.Quiet(Now),
+            });
+            var want = new Instant(Math.Max(paced.Own, Shown.Own), Math.Max(paced.Others, Shown.Others));
+            (Stats.Lead, Stats.Buffer) = (ToTimeSpan(Pacer.Lead), ToTimeSpan(Pacer.Buffer));
             if (ready && Outcome == null) Inputs.Issue(sample);
             // While a long log comes in, the playout is behind too.
-            Events.Old = Rate.Floor(Math.Max(Pacer.PlayoutAt - Events.Life, Pacer.Timed && Outcome == null ? Pacer.MatchTime - Pacer.Lateness - Second : 0));
+            Events.Old = Rate.Floor(Math.Max(paced.Others - Events.Life, Timed && Outcome == null ? Pacer.Match(Now) - Pacer.Buffer - Second : 0));
             Instant at = Follower.Run(want);
             Events.Release(Rate.Floor(at.Others));
             if (Pacer.Elapsed > 0)
@@ -241,6 +249,7 @@ namespace Instep
             }
             bool batching = Options.SendRate > 0 && Now - Channel.Flushed < Second / Options.SendRate - Pacer.Frame / 2;
             if (Channel.Urgent || connection.Due(Now) || (!batching && connection.Pending(Now))) Flush();
+            Channel.RepeatIfDue(Now);
         }
 
         /// <summary>Sends the last SetPaused on each connection, until one has delivered it: after a freeze the old connection is dead.</summary>

@@ -40,7 +40,7 @@ namespace Instep
             Close();
             AnswerAndForget();
             due = Session.Within(Rate.Floor(want.Own) + 1);
-            long shown = Math.Min(want.Own, Rate.At(Edge));
+            long shown = Math.Min(want.Own, Rate.At(Edge) + Session.Pacer.MaxReckon);
             return new Instant(shown, shown);
         }
 

@@ -131,7 +131,7 @@ namespace Instep
 
         public override Instant Run(Instant want)
         {
-            long others = Math.Clamp(want.Others, Rate.At(views[0].Tick), Rate.At(Edge) + (last ? 0 : Pacer.MaxReckon));
+            long others = Math.Clamp(want.Others, Rate.At(views[0].Tick), Rate.At(Edge) + (last ? 0 : Session.Pacer.MaxReckon));
             pictured = false;
             Session.Events.Pass(Rate, Session.Shown.Others, others);
             if (seated == 0 || verified < seated || (last && others >= Rate.At(Edge)))

@@ -26,13 +26,16 @@ namespace Instep
 
         public Picture(Func<TState> blank, bool fades) => (shown, other, this.fades) = (new Loaded<TState>(blank), new Loaded<TState>(blank), fades);
 
-        /// <summary>Draws a fraction of the way from a tick to the next. Now is the time by which errors fade.</summary>
+        /// <summary>
+        /// Draws a fraction of the way from a tick to the next. A negative fraction is of the way to the tick before, and so
+        /// dead-reckons past the tick. Now is the time by which errors fade.
+        /// </summary>
         public TState Draw(Timeline line, long tick, double fraction, long now)
         {
             if (!(shown.Object is DescribedState)) return shown.With(line[tick]);
-            if (last == (tick, fraction, now) && stamps == Stamps(line, tick)) return shown.Object;
+            if (last == (tick, fraction, now) && stamps == Stamps(line, tick, fraction)) return shown.Object;
             if (fades && WasCorrected(line)) MeasureErrors(line);
-            Pair(line, tick);
+            Pair(line, tick, fraction);
             last = (tick, fraction, now);
 
             double left = Math.Exp((errorsAt - now) / FadeTime);
@@ -53,21 +56,30 @@ namespace Instep
         public TState DrawLastStep(Timeline line, double fraction) =>
             fraction < 1 && line.Head > line.First ? Draw(line, line.Head - 1, Math.Max(fraction, 0), 0) : Draw(line, line.Head, 0, 0);
 
-        static (long From, long To) Stamps(Timeline line, long tick) => (line[tick].Stamp, line[Math.Min(tick + 1, line.Head)].Stamp);
+        static long Neighbour(Timeline line, long tick, double fraction) => Math.Clamp(tick + (fraction < 0 ? -1 : 1), line.First, line.Head);
+
+        static (long From, long To) Stamps(Timeline line, long tick, double fraction) => (line[tick].Stamp, line[Neighbour(line, tick, fraction)].Stamp);
 
         /// <summary>Whether the ticks of the last picture have been simulated again since.</summary>
         bool WasCorrected(Timeline line)
         {
             if (last.Tick < line.First || last.Tick > line.Head) return false;
-            (long From, long To) now = Stamps(line, last.Tick);
+            if (last.Fraction < 0 && line.Head > last.Tick) return true; // the late tick has come
+            (long From, long To) now = Stamps(line, last.Tick, last.Fraction);
             return now.From != stamps.From || (stamps.To != stamps.From && now.To != stamps.To);
         }
 
         /// <summary>Works out the last picture again from the corrected ticks. What it lacks of the one that was drawn is to fade.</summary>
         void MeasureErrors(Timeline line)
         {
-            Fixed t = stamps.To == stamps.From ? 0 : Fixed.FromDouble(last.Fraction);
-            Pair(line, last.Tick);
+            (long tick, double fraction) = (last.Tick, stamps.To == stamps.From ? 0 : last.Fraction);
+            if (last.Fraction < 0)
+            {
+                tick = Math.Min(tick + (long)-last.Fraction, line.Head);
+                fraction = (last.Tick - last.Fraction - tick) * (tick == line.Head ? -1 : 1);
+            }
+            Fixed t = Fixed.FromDouble(fraction);
+            Pair(line, tick, fraction);
             Index(drawn);
             errors.Clear();
             errorsAt = last.Now;
@@ -79,13 +91,13 @@ namespace Instep
         }
 
         /// <summary>Reads the poses of a tick and the next, and finds where each value goes. One that has no match stays.</summary>
-        void Pair(Timeline line, long tick)
+        void Pair(Timeline line, long tick, double fraction)
         {
-            (long From, long To) wanted = Stamps(line, tick);
+            (long From, long To) wanted = Stamps(line, tick, fraction);
             if (wanted == stamps) return;
             if (wanted.From == stamps.To) from.Set(to.Span);
             else if (wanted.From != stamps.From) reader.Read((IDescribed)other.With(line[tick]), from);
-            reader.Read((IDescribed)other.With(line[Math.Min(tick + 1, line.Head)]), to);
+            reader.Read((IDescribed)other.With(line[Neighbour(line, tick, fraction)]), to);
             stamps = wanted;
 
             targets.Resize(from.Count);

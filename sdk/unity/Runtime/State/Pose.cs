@@ -11,7 +11,7 @@ namespace Instep
         public Quat Value; // an angle is the raw number of X
 
         public readonly Quat Towards(Quat to, Fixed t) =>
-            Value == to ? to : Motion == Motion.Rotation ? Value.Slerp(to, t) : Plus(Motion, Value, Minus(Motion, to, Value), t);
+            Value == to || (t.Raw < 0 && Motion != Motion.Linear) ? Value : Motion == Motion.Rotation ? Value.Slerp(to, t) : Plus(Motion, Value, Minus(Motion, to, Value), t);
 
         /// <summary>What takes one value to another; for an angle, the short way round.</summary>
         public static Quat Minus(Motion motion, Quat to, Quat from) => motion switch

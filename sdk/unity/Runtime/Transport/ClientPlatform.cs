@@ -80,7 +80,7 @@ namespace Instep
 
         /// <summary>Starts to open a socket, without blocking. Attempts are counted from 0, so that each can try another address of a name.</summary>
         public virtual IPacketSocket Open(TransportKind transport, string address, int attempt) =>
-            transport == TransportKind.Udp ? new UdpSocket(address, attempt, Threads) : new WebSocketClient(address);
+            transport == TransportKind.Udp ? new UdpSocket(address, Threads) : new WebSocketClient(address);
 
         /// <summary>Posts JSON, with a bearer token unless that is null. The task fails if there is no answer at all.</summary>
         public virtual Task<HttpAnswer> Post(string url, string? token, string json, CancellationToken cancel) => SystemHttp.Send(url, token, json, cancel);

@@ -12,6 +12,8 @@ namespace Instep
         const long Patience = Second; // for a transport that is silent though the server answers HTTP
         const long StaleAfter = 3 * Second; // a socket may be dead, as after a change of network
         const long GoneAfter = 3 * Second; // of being told that the match no longer exists
+        const long SpareAfter = 300 * Ms; // of silence: the socket may belong to a network that is gone
+        const long MinSpareLife = 500 * Ms; // or three round trips, for a spare to be heard on
         const int MaxDrained = 1024; // packets in one Update
 
         readonly Ticket ticket;
@@ -21,6 +23,10 @@ namespace Instep
         readonly DelayLine up = new DelayLine(), down = new DelayLine();
         Addresses at;
         IPacketSocket socket;
+        // A second socket, opened while the first is silent. Packets go on both, and the one that hears first is kept. The
+        // server moves a connection to a new socket in one round trip, with no HTTP and no handshake.
+        IPacketSocket? spare;
+        long spareAt, heard; // when the spare was opened, and when a packet last came; 0 before the first
         Task<Addresses>? search;
         long opened, drained; // when the socket was opened, and last read
         long connectedAt, searchAt, knownAt; // when the client was last connected, is to search (or began to), and no server had denied the match
@@ -50,14 +56,14 @@ namespace Instep
 
         public void Send(ArraySegment<byte> packet)
         {
-            if (up.Admit(Scheduler.Now, packet, Impairment)) socket.Send(packet);
+            if (up.Admit(Scheduler.Now, packet, Impairment)) Transmit(packet);
         }
 
         /// <summary>Passes on the packets that have come, and sends those that were held back.</summary>
         public void Drain(Session session)
         {
             long last = drained;
-            for (int n = 0; n < MaxDrained && socket.TryReceive(out ArraySegment<byte> packet, out TimeSpan waited); n++)
+            for (int n = 0; n < MaxDrained && TryReceive(out ArraySegment<byte> packet, out TimeSpan waited); n++)
             {
                 long arrived = Scheduler.Now - Math.Max(0, FromTimeSpan(waited));
                 if (down.Admit(arrived, packet, Impairment)) session.Receive(arrived, packet);
@@ -67,8 +73,10 @@ namespace Instep
             SendHeld(drained + Math.Min(drained - last, 30 * Ms) / 2); // each leaves in the frame that is nearest to its time
         }
 
-        public void Heal(long now, Session session)
+        /// <summary>Looks for a way to the match while the server is silent.</summary>
+        public void Maintain(long now, Session session)
         {
+            WatchSpare(now, session.Channel.Quality.Rtt);
             bool connected = session.Stage != Stage.Connecting && session.Stage != Stage.Reconnecting;
             bool stale = !connected && now - Math.Max(opened, session.Channel.Heard) > StaleAfter * (socket.State == SocketState.Opening ? 2 : 1);
             if (socket.State == SocketState.Closed ? now - opened > BetweenSockets(now) : stale) Reopen(now);
@@ -95,6 +103,7 @@ namespace Instep
         {
             life.Cancel();
             SendHeld(long.MaxValue);
+            DropSpare();
             socket.Dispose();
         }
 
@@ -104,7 +113,41 @@ namespace Instep
 
         void SendHeld(long by)
         {
-            while (up.TryTake(by, out ArraySegment<byte> packet, out _)) socket.Send(packet);
+            while (up.TryTake(by, out ArraySegment<byte> packet, out _)) Transmit(packet);
+        }
+
+        void Transmit(ArraySegment<byte> packet)
+        {
+            socket.Send(packet);
+            spare?.Send(packet);
+        }
+
+        /// <summary>Takes a packet from the socket or its spare. Whichever has one stays, and the other is closed.</summary>
+        bool TryReceive(out ArraySegment<byte> packet, out TimeSpan waited)
+        {
+            if (!socket.TryReceive(out packet, out waited))
+            {
+                if (spare == null || !spare.TryReceive(out packet, out waited)) return false;
+                (socket, spare, opened) = (spare, socket, spareAt);
+            }
+            DropSpare();
+            heard = Scheduler.Now;
+            return true;
+        }
+
+        void WatchSpare(long now, long rtt)
+        {
+            if (heard == 0 || now - Math.Max(heard, opened) <= SpareAfter || Impairment?.Cut == true) return;
+            long life = spare?.State == SocketState.Opening ? StaleAfter : Math.Max(Math.Max(MinSpareLife, 3 * rtt), (now - heard) / 16);
+            if (spare != null && now - spareAt <= life) return;
+            DropSpare(); // the next may find the new network up
+            (spare, spareAt) = (platform.Open(Transport, at.Of(Transport), ++attempts), now);
+        }
+
+        void DropSpare()
+        {
+            spare?.Dispose();
+            spare = null;
         }
 
         /// <summary>Only a server that answers HTTP is a reason to blame the transport: an outage must not leave a client on a worse one.</summary>
@@ -132,8 +175,10 @@ namespace Instep
             Reopen(now);
         }
 
-        void Reopen(long now)
+        /// <summary>Takes a new socket in place of the old.</summary>
+        public void Reopen(long now)
         {
+            DropSpare();
             socket.Dispose();
             (socket, opened) = (platform.Open(Transport, at.Of(Transport), ++attempts), now);
         }

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using System.Net;
 using System.Net.Sockets;
@@ -7,36 +8,43 @@ using System.Threading;
 namespace Instep
 {
     /// <summary>
-    /// UDP. Its own thread looks up the address and notes when each packet arrives, because a time read once a frame would add
-    /// the frame to every round trip. Without threads, the caller's does both.
+    /// UDP. It sends to all the addresses of a name until one answers, since nothing else tells a dead address from a live one.
+    /// Its own thread looks them up and notes when each packet arrives, because a time read once a frame would add the frame
+    /// to every round trip. Without threads, the caller's does both.
     /// </summary>
     internal sealed class UdpSocket : IPacketSocket
     {
-        const int PollMicroseconds = 200_000;
+        const int PollMicroseconds = 200_000, RacePollMicroseconds = 1000;
+        const int MaxRaced = 4; // addresses of one family
 
         readonly PacketRing received = new PacketRing();
         readonly bool threaded;
-        volatile Socket? socket;
+        volatile Socket[] sockets = Array.Empty<Socket>(); // only one, once that has been answered
         volatile bool closed;
 
-        public UdpSocket(string address, int attempt, bool threaded)
+        public UdpSocket(string address, bool threaded) : this(() => Resolve(address), threaded) { }
+
+        public UdpSocket(Func<IEnumerable<IPEndPoint>> resolve, bool threaded)
         {
             this.threaded = threaded;
-            if (threaded) new Thread(() => Listen(address, attempt)) { IsBackground = true, Name = "instep" }.Start();
-            else Connect(address, attempt);
+            if (threaded) new Thread(() => Listen(resolve)) { IsBackground = true, Name = "instep" }.Start();
+            else Connect(resolve);
         }
 
-        public SocketState State => closed ? SocketState.Closed : socket == null ? SocketState.Opening : SocketState.Open;
+        public SocketState State => closed ? SocketState.Closed : sockets.Length == 0 ? SocketState.Opening : SocketState.Open;
 
         public void Send(ArraySegment<byte> packet)
         {
-            try
+            foreach (Socket udp in sockets)
             {
-                if (!closed) socket?.Send(packet.Array!, packet.Offset, packet.Count, SocketFlags.None, out _); // an error is a lost packet
-            }
-            catch (ObjectDisposedException)
-            {
-                // It has just failed.
+                try
+                {
+                    if (!closed) udp.Send(packet.Array!, packet.Offset, packet.Count, SocketFlags.None, out _); // an error is a lost packet
+                }
+                catch (ObjectDisposedException)
+                {
+                    // It has just failed, or lost the race.
+                }
             }
         }
 
@@ -49,54 +57,91 @@ namespace Instep
         public void Dispose()
         {
             closed = true;
-            if (!threaded) socket?.Dispose();
+            if (!threaded) KeepOnly(_ => false);
         }
 
-        void Listen(string address, int attempt)
+        static IEnumerable<IPEndPoint> Resolve(string address)
         {
-            Connect(address, attempt);
-            while (!closed) Receive(PollMicroseconds);
-            socket?.Dispose();
+            var url = new Uri("udp://" + address);
+            IPAddress[] found = IPAddress.TryParse(url.DnsSafeHost, out IPAddress? literal) ? new[] { Nat64.System.Reach(literal) } : Dns.GetHostAddresses(url.DnsSafeHost);
+            return found.GroupBy(ip => ip.AddressFamily).SelectMany(family => family.Take(MaxRaced)).Select(ip => new IPEndPoint(ip, url.Port));
         }
 
-        void Connect(string address, int attempt)
+        /// <summary>Null if there is no way there, as for a family that the network lacks.</summary>
+        static Socket? Open(IPEndPoint server)
         {
             Socket? udp = null;
             try
             {
-                var url = new Uri("udp://" + address);
-                IPAddress[] found = IPAddress.TryParse(url.DnsSafeHost, out IPAddress? literal)
-                    ? new[] { Nat64.System.Reach(literal) }
-                    : Dns.GetHostAddresses(url.DnsSafeHost).OrderBy(ip => ip.AddressFamily).ToArray();
-                IPAddress server = found.Length > 0 ? found[attempt % found.Length] : throw new SocketException((int)SocketError.HostNotFound);
                 udp = new Socket(server.AddressFamily, SocketType.Dgram, ProtocolType.Udp);
-                udp.Connect(server, url.Port);
+                udp.Connect(server);
                 udp.Blocking = false;
-                socket = udp;
+                return udp;
             }
-            catch (Exception e) when (e is SocketException || e is FormatException || e is ArgumentException)
+            catch (SocketException)
             {
                 udp?.Dispose();
-                closed = true;
+                return null;
             }
         }
 
-        /// <summary>Takes one packet, if it comes in time. A socket may fail for good, as while a phone's app is suspended.</summary>
-        void Receive(int microseconds)
+        void Listen(Func<IEnumerable<IPEndPoint>> resolve)
+        {
+            Connect(resolve);
+            while (!closed) Receive(sockets.Length > 1 ? RacePollMicroseconds : PollMicroseconds);
+            KeepOnly(_ => false);
+        }
+
+        void Connect(Func<IEnumerable<IPEndPoint>> resolve)
         {
             try
             {
-                Socket udp = socket!;
-                if (!udp.Poll(microseconds, SelectMode.SelectRead) && !udp.Poll(0, SelectMode.SelectError)) return;
+                sockets = resolve().Select(Open).OfType<Socket>().ToArray();
+            }
+            catch (Exception e) when (e is SocketException || e is FormatException || e is ArgumentException)
+            {
+                // The name has no address.
+            }
+            if (sockets.Length == 0) closed = true;
+        }
+
+        /// <summary>Takes one packet, if it comes in time.</summary>
+        void Receive(int microseconds)
+        {
+            foreach (Socket udp in sockets)
+            {
+                SocketError error = ReceiveFrom(udp, microseconds);
+                if (error is SocketError.WouldBlock or SocketError.MessageSize or SocketError.ConnectionRefused or SocketError.ConnectionReset) continue;
+                if (error != SocketError.Success || sockets.Length > 1) EndRaceFor(udp, won: error == SocketError.Success);
+                return;
+            }
+        }
+
+        /// <summary>A socket may fail for good, as while a phone's app is suspended.</summary>
+        SocketError ReceiveFrom(Socket udp, int microseconds)
+        {
+            try
+            {
+                if (!udp.Poll(microseconds, SelectMode.SelectRead) && !udp.Poll(0, SelectMode.SelectError)) return SocketError.WouldBlock;
                 ArraySegment<byte> space = received.Space;
                 int length = udp.Receive(space.Array!, space.Offset, space.Count, SocketFlags.None, out SocketError error);
                 if (error == SocketError.Success) received.Commit(length);
-                else if (!(error is SocketError.WouldBlock or SocketError.MessageSize or SocketError.ConnectionRefused or SocketError.ConnectionReset)) closed = true;
+                return error;
             }
             catch (Exception e) when (e is SocketException || e is ObjectDisposedException)
             {
-                closed = true;
+                return SocketError.SocketError;
             }
+        }
+
+        void EndRaceFor(Socket udp, bool won) => KeepOnly(other => (other == udp) == won);
+
+        void KeepOnly(Func<Socket, bool> kept)
+        {
+            Socket[] all = sockets, left = all.Where(kept).ToArray();
+            if (left.Length == 0) closed = true;
+            sockets = left;
+            foreach (Socket udp in all.Except(left)) udp.Dispose();
         }
     }
 }

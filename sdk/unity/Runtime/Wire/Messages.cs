@@ -119,15 +119,14 @@ namespace Instep
     /// <summary>A datagram that steers the client's clocks.</summary>
     internal readonly struct Timing
     {
-        public readonly long Steady, Match; // a clock that never halts, and the match's
-        public readonly bool Running;
+        public readonly Reading Reading;
         public readonly long Input, Early; // the tick whose input came with least time to spare, and that time
         public readonly long Slowest; // in Lockstep, the longest round trip of any seat
         public readonly long Checked; // the last tick whose checksum was found right
 
         public Timing(BitReader r)
         {
-            (Steady, Match, Running) = (r.ReadMillis(), r.ReadMillis(), r.ReadFlag());
+            Reading = new Reading(r.ReadMillis(), r.ReadMillis(), r.ReadFlag());
             (Input, Early, Slowest, Checked) = (r.ReadTick(), r.ReadMillis(), r.ReadMillis(), r.ReadTick());
         }
     }
