@@ -31,6 +31,10 @@ type thing struct {
 	cost    uint64
 }
 
+// longList is the length above which a list that has never moved, such as a
+// map of heights, is not tracked while it stays the same.
+const longList = 256
+
 // Match returns the things that two values of a list both have. k is the Kind of
 // its elements. The pairs are in a's order, except that rows with untrusted IDs
 // come last, and are valid until the next call on k.
@@ -39,7 +43,7 @@ func (k *Kind) Match(list *schema.Node, a, b unsafe.Pointer, g *Gap) []Pair {
 	switch {
 	case list.Kind == schema.Table:
 		k.matchIDs(list, a, b, g)
-	case g.Relation == Copies:
+	case g.Relation == Copies, k.pace == 0 && list.Len(a) > longList && list.Equal(a, b):
 		for i := range min(list.Len(a), list.Len(b)) {
 			k.pairs = append(k.pairs, Pair{list.Index(a, i), list.Index(b, i), i, i})
 		}

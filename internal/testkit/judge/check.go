@@ -114,11 +114,11 @@ func (c *groupCheck) findExcuses() {
 	}
 }
 
-// rewrittenUnseen reports whether a rollback has given the picture other rows than the
+// rewrittenUnseen reports whether a rollback or a long frame has given the picture other rows than the
 // truth. The judge sees only the newest predicted state, which may be right again.
 func (c *groupCheck) rewrittenUnseen() bool {
 	truth := &c.ownSpan.from.groups[c.g]
-	if !c.rolledBack || !c.group.listed || c.predicting && truth.handedAt > c.othersSpan.from.tick {
+	if !c.unseen || !c.group.listed || c.predicting && truth.handedAt > c.othersSpan.from.tick {
 		return false
 	}
 	count := func(rows []row) (n int) {

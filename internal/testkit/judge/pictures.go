@@ -33,7 +33,7 @@ type source struct {
 type sample struct {
 	now         time.Duration
 	first       bool // the judge does not know what came just before
-	rolledBack  bool // in this Update
+	unseen      bool // the tick that is drawn was simulated in this Update, or again
 	own, others float64
 	drawn       []list
 	newest      *source // what Predicted gave
@@ -57,9 +57,10 @@ type pictures struct {
 
 	views      ring.Deque[*source]
 	samples    ring.Deque[sample]
-	running    bool // the last Update was sampled
-	predicting bool // at that Update
-	rollbacks  int  // by then
+	running    bool        // the last Update was sampled
+	predicting bool        // at that Update
+	rollbacks  int         // by then
+	head       instep.Tick // the newest predicted tick then
 	began      time.Duration
 	spent      int // bytes of state, since began
 	restUntil  time.Duration
@@ -99,7 +100,8 @@ func (p *pictures) sample(now time.Duration, c Client, playing bool) {
 	s.own, s.others = c.Shown()
 	s.predicting = p.truth.stateSync && predicted != confirmed
 	rollbacks := c.Stats().Rollbacks
-	s.rolledBack, p.rollbacks = rollbacks != p.rollbacks, rollbacks
+	s.unseen = rollbacks != p.rollbacks || p.head < instep.Tick(s.own)
+	p.rollbacks, p.head = rollbacks, tick
 	s.first = !p.running || s.predicting != p.predicting
 	for p.views.Len() > 1 && float64((*p.views.At(1)).tick) <= s.others {
 		p.views.Drop(1)
