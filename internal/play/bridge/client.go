@@ -223,6 +223,13 @@ func (c *Client) Ready() {
 	}
 }
 
+// NetworkChanged says that the device has moved to another network, so that the client takes a new socket at once.
+func (c *Client) NetworkChanged() {
+	if c.usable() == nil {
+		c.session.NetworkChanged()
+	}
+}
+
 // SetPaused asks to pause the match, or to end this seat's pause.
 func (c *Client) SetPaused(paused bool) error {
 	if err := c.usable(); err != nil {

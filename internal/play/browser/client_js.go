@@ -45,6 +45,9 @@ func (c *client) call(method string, args []js.Value) (any, error) {
 	case "ready":
 		c.Ready()
 		return nil, nil
+	case "networkChanged":
+		c.NetworkChanged()
+		return nil, nil
 	case "setPaused":
 		return nil, c.SetPaused(args[0].Bool())
 	case "send":

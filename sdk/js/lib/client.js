@@ -24,6 +24,7 @@ export class Client {
   #readExact;
   #updated = performance.now();
   #stopBeats;
+  #online = () => this.networkChanged();
   /** @type {Promise<void> | undefined} */ #closing;
 
   /** @param {import("./game.js").Game} game @param {import("./engine.js").GoObject} go @param {boolean} keepAlive */
@@ -37,6 +38,7 @@ export class Client {
     this.ticket = JSON.parse(go.call("ticket"));
     this.seat = this.status().seat;
     this.#stopBeats = keepAlive ? onBeat(() => this.#keepAlive()) : () => {};
+    globalThis.addEventListener?.("online", this.#online);
   }
 
   /** @param {unknown} [input] */
@@ -97,6 +99,10 @@ export class Client {
     this.#go.call("ready");
   }
 
+  networkChanged() {
+    this.#go.call("networkChanged");
+  }
+
   /** @param {boolean} paused */
   setPaused(paused) {
     this.#go.call("setPaused", Boolean(paused));
@@ -139,6 +145,7 @@ export class Client {
   /** @param {string} method @returns {Promise<void>} */
   #end(method) {
     this.#stopBeats();
+    globalThis.removeEventListener?.("online", this.#online);
     const ending = (this.#closing ??= /** @type {Promise<void>} */ (this.#go.call(method)));
     this.#go.release();
     return ending;

@@ -122,6 +122,8 @@ export interface Client<State = any, Input = any> extends Source<State> {
 
   /** Says that the game has loaded, if manualReady is set. */
   ready(): void;
+  /** Moves to a new socket at once, as after a change from Wi-Fi to mobile. The client does so itself when the browser comes online. */
+  networkChanged(): void;
   /** Asks to pause the match, or to end this seat's pause. The status tells whether the server did. */
   setPaused(paused: boolean): void;
   /** Sends up to 1,000 bytes to some seats, or with none to all the others. It throws past 5 a second, or 20 at once. */

@@ -46,6 +46,10 @@ async function main() {
   await until("it pauses", () => bob.status().pausedBy === 0);
   ada.setPaused(false);
 
+  const { final } = ada.status();
+  dispatchEvent(new Event("online"));
+  await until("play goes on after a change of network", () => ada.status().final > final + 30);
+
   await bob.drop();
   check("after drop", bob.update().code, "closed");
   await until("it waits for bob", () => String(ada.status().waitingFor) === "1");
