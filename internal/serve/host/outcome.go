@@ -54,7 +54,7 @@ func (m *Match) storeOutcome() bool {
 		return true
 	}
 	h := m.host
-	sendAway := time.AfterFunc(holdPlayers, m.evacuate)
+	sendAway := time.AfterFunc(never, m.evacuate) // set only after a failure: a store that is just slow is waited for
 	defer sendAway.Stop()
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
 		err := m.journal.Sync(h.ctx)
@@ -68,6 +68,7 @@ func (m *Match) storeOutcome() bool {
 			return false
 		case wait == firstRetry:
 			m.log.Error("the outcome cannot be stored, so it is not announced: trying again", "error", err)
+			sendAway.Reset(holdPlayers)
 		}
 		select {
 		case <-time.After(wait):
