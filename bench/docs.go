@@ -27,6 +27,7 @@ type figures struct {
 	Wire      wire            `json:"wire"`
 	Crowds    *crowds         `json:"crowds"`
 	StateSync *stateSync      `json:"statesync"`
+	Worlds    *worlds         `json:"world"`
 	Stores    stores          `json:"stores"`
 	Cores     cores           `json:"cores"`
 	Paths     paths           `json:"paths"`
@@ -46,7 +47,7 @@ func writeDocs(o options) (*figures, error) {
 	for mark, text := range map[string]any{
 		"targets": f, "machine": machine(o), "300": f.Relays[300], "1000": f.Relays[1000], "capacity": f.Capacity,
 		"age": f.Ages, "wire": f.Wire, "crowds": f.Crowds, "statesync": f.StateSync, "cores": f.Cores, "cluster": f.Stores,
-		"paths": f.Paths, "walkers": f.Walkers,
+		"paths": f.Paths, "walkers": f.Walkers, "world": f.Worlds,
 	} {
 		section := regexp.MustCompile(fmt.Sprintf(`(?s)<!-- %[1]s -->.*<!-- /%[1]s -->`, mark))
 		if !section.Match(page) {
@@ -68,13 +69,14 @@ func measureAll(o options) (f *figures, err error) {
 			return nil, err
 		}
 	}
-	var errs [9]error
+	var errs [10]error
 	f.StateSync, errs[0] = measureStateSync(o)
 	f.Capacity, errs[1] = findCapacity(o)
 	f.Ages, errs[2] = measureAges(o)
 	f.Wire, errs[3] = measureWire(o)
 	f.Crowds, errs[4] = measureCrowds(o)
 	f.Cores, errs[5] = measureCores(o)
+	f.Worlds, errs[9] = measureWorlds(o)
 	o.players = 1000
 	f.Stores, errs[6] = measureStores(o)
 	f.Paths, errs[7] = measurePaths(o)
@@ -128,6 +130,11 @@ func (f *figures) String() string {
 	target("State sync: CPU over Colyseus's", s.CPU["instep"]/s.CPU["colyseus float32"], 0.5)
 	target("State sync: CPU over Colyseus's with 16-bit fields", s.CPU["instep"]/s.CPU["colyseus int16"], 0.5)
 	target("State sync: CPU over Colyseus's if no list is alike for all seats", s.CPU["instep, one list"]/s.CPU["colyseus float32"], 0.5)
+	w := f.Worlds
+	target("A large world: KB a second to a seat", w.Bytes["instep"]/1000, 10)
+	target("A large world: bytes over Colyseus's", w.Bytes["instep"]/w.Bytes["colyseus float32"], 0.2)
+	target("A large world: bytes over Colyseus's with 16-bit fields", w.Bytes["instep"]/w.Bytes["colyseus int16"], 0.2)
+	target("A large world: CPU over Colyseus's", w.CPU["instep"]/w.CPU["colyseus float32"], 1./3)
 	target("Copying 5,000 entities over `copy()`", worst("Copy"), 1.5)
 	target("Hashing them over XXH64", worst("Hash"), 2)
 	target("An 8-tick rollback over its 8 `Step`s", worst("walk"), 1.25)

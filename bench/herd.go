@@ -84,8 +84,9 @@ var herdGame = instep.Game[herd, steer]{
 // no two seats see that list alike.
 const oneList = "one list"
 
-// A herdMatch is a way to play the herd.
+// A herdMatch is a way to play the herd, or another game in which each seat steers a walker.
 type herdMatch struct {
+	game            instep.AnyGame
 	mode            instep.Mode
 	seats, tickRate int
 	rtt             time.Duration
@@ -93,14 +94,15 @@ type herdMatch struct {
 }
 
 var herdMatches = map[string]herdMatch{
-	"statesync":             {instep.StateSync, 10, 20, 100 * time.Millisecond, ""},
-	"statesync in one list": {instep.StateSync, 10, 20, 100 * time.Millisecond, oneList},
-	"128 seats":             {instep.Rollback, 128, 30, 0, ""},
+	"statesync":             {herdGame, instep.StateSync, 10, 20, 100 * time.Millisecond, ""},
+	"statesync in one list": {herdGame, instep.StateSync, 10, 20, 100 * time.Millisecond, oneList},
+	"128 seats":             {herdGame, instep.Rollback, 128, 30, 0, ""},
+	"world":                 {worldGame(1), instep.StateSync, worldSeats, 30, 100 * time.Millisecond, ""},
 }
 
 // playHerd plays with whole clients, each of which is updated once a tick.
 func playHerd(url string, players int, m herdMatch) (counts func() (child.Counts, error), err error) {
-	game, err := rules.Of(herdGame)
+	game, err := rules.Of(m.game)
 	if err != nil {
 		return nil, err
 	}

@@ -29,6 +29,7 @@ Commands:
   crowds     a match of 128 seats, and one with 1,000 spectators
   cluster    what journals on NATS add to a relay's CPU and to the wait for a final tick
   statesync  state sync beside Colyseus (needs Node.js 22 and npm)
+  world      100 seats in a world of 10,000 rows, beside Colyseus's views (needs the same)
   cores      copying, hashing, rolling back and fixed point, beside their floors
   paths      package nav's paths, beside the published lengths and a plain A*
   walkers    a tick of package nav's crowds, for 200 and 2,000
@@ -54,7 +55,8 @@ type result = fmt.Stringer
 var commands = map[string]func(options) (result, error){
 	"relay": as(measureRelays), "capacity": as(findCapacity), "age": as(measureAges), "wire": as(measureWire),
 	"crowds": as(measureCrowds), "statesync": as(measureStateSync), "cores": as(measureCores),
-	"cluster": as(measureStores), "paths": as(measurePaths), "walkers": as(measureWalkers), "docs": as(writeDocs),
+	"cluster": as(measureStores), "paths": as(measurePaths), "walkers": as(measureWalkers), "world": as(measureWorlds),
+	"docs": as(writeDocs),
 }
 
 func as[R result](f func(options) (R, error)) func(options) (result, error) {
@@ -155,7 +157,7 @@ func startSide(o options, workload, side, place string) (func() (child.Counts, e
 	serve := side == "server"
 	switch shape, herd := herdMatches[workload]; {
 	case herd && serve:
-		return relay.ServeInstep(place, herdGame)
+		return relay.ServeInstep(place, shape.game)
 	case herd:
 		return playHerd(place, o.players, shape)
 	case workload == "nats":

@@ -97,16 +97,24 @@ type stateSync struct {
 
 var stateSyncNames = []string{"instep", "instep, one list", "colyseus float32", "colyseus int16"}
 
+func installColyseus() error {
+	if _, err := os.Stat("colyseus/node_modules"); err == nil {
+		return nil
+	}
+	if out, err := exec.Command("npm", "ci", "--prefix", "colyseus").CombinedOutput(); err != nil {
+		return fmt.Errorf("installing Colyseus with npm: %w\n%s", err, out)
+	}
+	return nil
+}
+
 func measureStateSync(o options) (*stateSync, error) {
-	if _, err := os.Stat("colyseus/node_modules"); err != nil {
-		if out, err := exec.Command("npm", "ci", "--prefix", "colyseus").CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("installing Colyseus with npm: %w\n%s", err, out)
-		}
+	if err := installColyseus(); err != nil {
+		return nil, err
 	}
 	o.players = 100
 	colyseus := func(fields string) (child.Run, error) {
 		fmt.Fprintln(os.Stderr, "measuring Colyseus with", fields)
-		return child.Measure([]string{"node", "colyseus/server.js", fields}, []string{"node", "colyseus/clients.js"}, nil, o.length())
+		return child.Measure([]string{"node", "colyseus/server.js", fields}, []string{"node", "colyseus/clients.js", "herd"}, nil, o.length())
 	}
 	ours, err1 := duel(o, "statesync", 0)
 	mixed, err2 := duel(o, "statesync in one list", 0)

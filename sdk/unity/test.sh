@@ -70,6 +70,7 @@ cached() {
 generate() {
 	"$out/instep" gen csharp --game arena | diff -u 'Samples~/Arena/Arena.g.cs' - ||
 		missing "the sample is out of date: run instep gen csharp --game arena --out 'Samples~/Arena/Arena.g.cs'"
+	"$out/rig" gen csharp --game parade --out "$out/Parade.g.cs"
 	"$out/rig" gen csharp --game swarm --out "$out/Swarm.g.cs"
 	"$out/rig" gen csharp --game 'awkward-2 "é"' --namespace Awkward --out "$out/Awkward.g.cs"
 	rm -rf "$out/vectors"

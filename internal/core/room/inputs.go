@@ -11,7 +11,7 @@ const (
 	// awayAfter is how long a seat's inputs may be missing before it is Away, outside Lockstep.
 	awayAfter = 2 * time.Second
 	// maxLateness is how much of a Lockstep halt counts as the lateness of the input
-	// that ends it. A longer one is an outage, which no margin would cover.
+	// that ends it. A longer halt is an outage, which sending inputs earlier would not prevent.
 	maxLateness = 150 * time.Millisecond
 )
 

@@ -179,10 +179,7 @@ func (d *Downlink) sendWhole(now time.Duration) {
 func (d *Downlink) sendDelta(now time.Duration) {
 	h, conn := d.history, d.peer.Conn
 	v, newer, older := h.newestView(), h.view(d.newer), h.view(d.older)
-	if !d.unacked {
-		d.unacked, d.unackedSince = true, now
-	}
-	if newer == nil || now-d.unackedSince > stuckAfter+2*conn.RTT {
+	if newer == nil || d.unacked && now-d.unackedSince > stuckAfter+2*conn.RTT {
 		d.restart(v)
 		return
 	}
@@ -199,6 +196,11 @@ func (d *Downlink) sendDelta(now time.Duration) {
 	h.server.config.Scratch.splitter.Split(u, conn.Loss, func(m *wire.Fragment) {
 		size += d.peer.PacedDatagram(m) + link.Overhead
 	})
+	if !d.unacked {
+		// On a narrow link a large delta takes long to leave, and the rate may yet fall.
+		rate, _ := conn.Rate()
+		d.unacked, d.unackedSince = true, now+time.Duration(3*float64(size)/rate*float64(time.Second))
+	}
 	d.fit(size)
 	d.budget.Take(now, size)
 	d.sent, d.peer.Urgent = v.tick, true

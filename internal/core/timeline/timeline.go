@@ -12,7 +12,7 @@ import (
 	"github.com/instep/instep/internal/state/schema"
 )
 
-// historyBytes bounds the final states kept for their own sake.
+// historyBytes bounds the final states that are kept only in case a repair needs them.
 const historyBytes = 48 << 20
 
 // A Source says what is known of each seat at each tick.
@@ -128,8 +128,8 @@ func (t *Timeline) Rewind(tick instep.Tick) {
 	}
 }
 
-// Confirm makes the tick after Final final, and returns it. The caller has seen
-// to it that its inputs are the final ones.
+// Confirm makes the tick after Final final, and returns it. The caller must know
+// that its inputs are the final ones.
 func (t *Timeline) Confirm() *Moment {
 	t.final++
 	return t.At(t.final)

@@ -94,7 +94,7 @@ type Quality struct {
 	// MeasuredLoss is Loss without that assumption, for people to read.
 	MeasuredLoss float64
 
-	floor   time.Duration // the RTT of an empty path; creeps up so that a new route is learned
+	floor   time.Duration // the RTT of an empty path; it rises slowly, so that a longer route is learned
 	hold    time.Duration // how long the peer has lately waited before it sent an ack
 	counted int           // acks behind Loss, which moves faster while they are few
 }
@@ -119,8 +119,8 @@ func (q *Quality) count(w window) {
 	}
 }
 
-// patience returns how long to wait for an ack before sending again.
-func (q *Quality) patience() time.Duration {
+// resendAfter returns how long to wait for an ack before sending again.
+func (q *Quality) resendAfter() time.Duration {
 	if q.RTT == 0 {
 		return 200 * time.Millisecond
 	}

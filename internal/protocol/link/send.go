@@ -50,7 +50,7 @@ func (c *Conn) SetFlushInterval(d time.Duration) {
 
 // waiting returns what is new or overdue.
 func (c *Conn) waiting(now time.Duration, among cargo) (waiting cargo) {
-	overdue := now - c.patience()
+	overdue := now - c.resendAfter()
 	if among&liveBytes != 0 && c.Live.Out.due(overdue) {
 		waiting |= liveBytes
 	}
@@ -91,7 +91,7 @@ func (c *Conn) Pending(now time.Duration) bool {
 	return allowed&liveBytes != 0 && (repeat || c.waiting(now, liveBytes) != 0)
 }
 
-// AckDue reports whether so many packets have come that an ack must go now to cover them.
+// AckDue reports whether so many packets have come that an ack must go now, while one can still cover them all.
 func (c *Conn) AckDue() bool { return c.unacked >= 16 }
 
 // Flush sends one packet, and more for queued datagrams and, as fast as the connection's
@@ -128,7 +128,7 @@ func (c *Conn) fill(b []byte, now time.Duration, load cargo) []byte {
 		c.response = c.response[:0]
 	}
 	b = fillDatagrams(b, &c.datagrams)
-	copies, overdue := 0, now-c.patience()
+	copies, overdue := 0, now-c.resendAfter()
 	if load&liveRepeats != 0 && c.RepeatUntilAcked {
 		copies = 64
 	} else if load&liveRepeats != 0 {

@@ -13,8 +13,8 @@ const (
 	maxSpans    = maxFlight // unacknowledged, for one stream
 	maxIslands  = 512       // received ranges beyond a gap
 	segmentHead = 2 + 6
-	// A packet is acknowledged only if all of it finds room, so a byte far ahead
-	// must not travel with an old one: neither would ever be.
+	// A receiver acknowledges a packet only if it has room for all of it. So one packet
+	// must not hold bytes that are far apart, or the old ones would never be acknowledged.
 	maxStride = 4 << 10
 	keepSpare = 16 << 10 // an emptied buffer larger than this is freed
 )

@@ -19,7 +19,7 @@ type Reader struct {
 	lanes   []Lane
 	first   instep.Tick // of rows
 	rows    ring.Deque[[]cell]
-	roll    []bool
+	listed  []bool // scratch: the lanes that a block has a part for
 }
 
 // A cell is a rules.Entry in less memory.
@@ -37,7 +37,7 @@ func NewReader(seats int, key []byte) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{final: final, horizon: horizon(final, lanes), lanes: lanes, first: final + 1, roll: make([]bool, seats)}
+	r := &Reader{final: final, horizon: horizon(final, lanes), lanes: lanes, first: final + 1, listed: make([]bool, seats)}
 	r.extend(r.horizon)
 	return r, nil
 }
@@ -102,16 +102,16 @@ func (r *Reader) ReadFrom(log []byte) (size int, err error) {
 	in.Reset(block)
 	final := r.final + instep.Tick(in.Count(MaxReach))
 	for seat := range r.lanes {
-		r.roll[seat] = r.lanes[seat].Presence != instep.Empty
+		r.listed[seat] = r.lanes[seat].Presence != instep.Empty
 	}
 	for in.Bool() {
 		seat := int(in.Bits(7))
-		if seat >= len(r.roll) {
+		if seat >= len(r.listed) {
 			return 0, bits.ErrMalformed
 		}
-		r.roll[seat] = true
+		r.listed[seat] = true
 	}
-	for seat, on := range r.roll {
+	for seat, on := range r.listed {
 		if !on {
 			continue
 		}

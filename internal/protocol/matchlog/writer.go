@@ -22,8 +22,8 @@ type Writer struct {
 // A draft is one lane's part of the block being made.
 type draft struct {
 	bits.Writer
-	ops       int
-	onTheRoll bool // the lane was open when the block began
+	ops    int
+	listed bool // the block has a part for this lane: it was open when the block began, or is named in it
 }
 
 // NewWriter starts a log.
@@ -50,7 +50,7 @@ func Reopen(seats int, key Key, blocks []byte) (*Writer, error) {
 func newWriter(tape *link.Tape, final instep.Tick, lanes []Lane) *Writer {
 	w := &Writer{tape: tape, final: final, lanes: lanes, drafts: make([]draft, len(lanes))}
 	for i := range lanes {
-		w.drafts[i].onTheRoll = lanes[i].Presence != instep.Empty
+		w.drafts[i].listed = lanes[i].Presence != instep.Empty
 	}
 	return w
 }
@@ -105,20 +105,20 @@ func (w *Writer) Input(seat instep.Seat, tick instep.Tick, input []byte) {
 
 // Away marks a seated player as away until its next input.
 func (w *Writer) Away(seat instep.Seat) {
-	w.settle(seat)
+	w.passJoin(seat)
 	w.op(seat, opAway, 0)
 	w.lanes[seat].Presence = instep.Away
 }
 
 // Leave makes the lane's next tick the player's last.
 func (w *Writer) Leave(seat instep.Seat) {
-	w.settle(seat)
+	w.passJoin(seat)
 	w.op(seat, opLeave, 0)
 	w.lanes[seat].leave()
 }
 
-// settle lets the game see a new player Joined before it sees anything else.
-func (w *Writer) settle(seat instep.Seat) {
+// passJoin moves a lane past its first tick, so that the game sees Joined before Away or Left.
+func (w *Writer) passJoin(seat instep.Seat) {
 	if l := &w.lanes[seat]; l.Presence == instep.Joined {
 		w.SkipTo(seat, l.Next+1)
 	}
@@ -153,19 +153,19 @@ func (w *Writer) Seal(final instep.Tick) {
 	out.Reset(w.block[:0])
 	out.Uint(uint64(final - w.final))
 	for seat := range w.drafts {
-		if d := &w.drafts[seat]; d.ops > 0 && !d.onTheRoll {
+		if d := &w.drafts[seat]; d.ops > 0 && !d.listed {
 			out.Bool(true)
 			out.Bits(uint64(seat), 7)
-			d.onTheRoll = true
+			d.listed = true
 		}
 	}
 	out.Bool(false)
 	for seat := range w.drafts {
 		d, l := &w.drafts[seat], &w.lanes[seat]
-		if d.onTheRoll {
+		if d.listed {
 			d.moveTo(&out)
 		}
-		d.onTheRoll = l.Presence != instep.Empty
+		d.listed = l.Presence != instep.Empty
 		l.skipTo(final + 1)
 	}
 	w.block, w.final, w.size = out.Bytes(), final, 0

@@ -117,7 +117,7 @@ func TestLimitsAreExact(t *testing.T) {
 	if m, err := c.Decode(c.Encode(&Report{Field: long})); err != nil || m.(*Report).Field != long[1:] {
 		t.Errorf("a long text is not cut to the limit: %v", err)
 	}
-	f := &Fragment{Update{1 << 32, math.MaxInt32, math.MaxInt32, true, make([]byte, fragmentSize)}, MaxUpdate, maxFragments, 2*maxFragments - 1}
+	f := &Fragment{Update{1 << 32, math.MaxInt32, math.MaxInt32, true, true, make([]byte, fragmentSize)}, MaxUpdate, maxFragments, 2*maxFragments - 1}
 	if size := len(c.Encode(f)); size > link.MaxDatagram {
 		t.Errorf("the largest fragment takes %d bytes", size)
 	}

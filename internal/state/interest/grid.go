@@ -29,7 +29,13 @@ type grid struct {
 	rows   []schema.Row // in order of ID
 	bucket []uint32     // by row
 	ends   []int32      // by bucket, where its part of sorted ends
-	sorted []int32      // indexes of rows, by bucket
+	sorted []entry      // by bucket
+}
+
+// An entry repeats a row's position, so that a search reads neighbouring memory and not rows all over the table.
+type entry struct {
+	at  Point
+	row int32 // its index
 }
 
 func newGrids(root *schema.Node) (grids []grid) {
@@ -77,7 +83,7 @@ func (g *grid) index(s *schema.State) {
 		g.ends[b], start = start, start+count
 	}
 	for i, b := range g.bucket {
-		g.sorted[g.ends[b]] = int32(i)
+		g.sorted[g.ends[b]] = entry{PointAt(g.position, unsafe.Add(g.rows[i].Ptr, g.at)), int32(i)}
 		g.ends[b]++
 	}
 }
@@ -100,7 +106,7 @@ func (g *grid) widerAxis() int {
 }
 
 // in returns the rows in a cell, among those of other cells that share its bucket.
-func (g *grid) in(cellX, cellY int64) []int32 {
+func (g *grid) in(cellX, cellY int64) []entry {
 	b := g.bucketOf(cellX, cellY)
 	if b == 0 {
 		return g.sorted[:g.ends[0]]
@@ -165,13 +171,11 @@ func (c *chooser) mark(g *grid, eye *Point) {
 	firstY, lastY := g.cells(from[g.axis], outer)
 	for y := firstY; y <= lastY; y++ {
 		for x := firstX; x <= lastX; x++ {
-			for _, i := range g.in(x, y) {
-				word, bit := i/64, uint64(1)<<(i%64)
-				if c.near[word]&bit != 0 {
-					continue
-				}
-				at := PointAt(g.position, unsafe.Add(g.rows[i].Ptr, g.at))
-				if d := from.DistanceSquared(&at); d <= g.reach*g.reach {
+			entries := g.in(x, y)
+			for i := range entries {
+				e := &entries[i]
+				word, bit := e.row>>6, uint64(1)<<(e.row&63)
+				if d := from.DistanceSquared(&e.at); d <= g.reach*g.reach {
 					c.near[word] |= bit
 				} else if d <= outer*outer {
 					c.edge[word] |= bit

@@ -14,6 +14,7 @@ namespace Instep.Tests
             yield return ("StateSync: views equal the server's, an undisturbed ship is never corrected, and nothing is allocated", () => Undisturbed(servers.Lossy));
             yield return ("StateSync: a wrong prediction is corrected, and a wrong view repaired", () => Wrong(servers.Lossy));
             yield return ("StateSync: a swarm, in fragments, obeys orders and is watched", () => Crowd(servers.Simulating));
+            yield return ("StateSync: only the rows near the team come, and none slides in", () => Near(servers.Simulating));
         }
 
         static void Undisturbed(string server)
@@ -109,6 +110,27 @@ namespace Instep.Tests
             bool Near(Swarm.Spot goal) => Math.Abs(goal.X - last.Bases[4].X) < 12 && Math.Abs(goal.Y - last.Bases[4].Y) < 12; // they form a square
             int obeyed = moved.Count(id => last.Units.Contains(id) && Near(last.Units[id].Goal));
             That(moved.Count >= 400 && obeyed == moved.Count, $"{obeyed} of {moved.Count} units have their order");
+        }
+
+        static void Near(string server)
+        {
+            var request = new JoinRequest { Match = "parade", Length = 120 };
+            var client = new StateClient<Parade.Street, Parade.Cheer>(Parade.Game.Info, Loop.Join(server, Parade.Game.Info, request));
+            var seen = new HashSet<uint>();
+            Loop.While(() =>
+            {
+                bool running = client.Update(default);
+                if (!(client.View is Parade.Street view)) return running;
+                foreach (uint id in view.Marchers)
+                {
+                    double x = (double)view.Marchers[id].Pos.X;
+                    That(Math.Min(Math.Abs(x), Math.Abs(x - 100)) < 12, $"marcher {id} at {x} is near the team");
+                    seen.Add(id);
+                }
+                return running;
+            });
+            Equal((client.Error, client.Stats.Desyncs, client.Confirmed.Marchers.Count), (null, 0, 36), "the end");
+            That(seen.Count > 60, $"marchers came and went: {seen.Count}");
         }
 
         static StateClient<State, Input> Connect(string server, JoinRequest request) =>

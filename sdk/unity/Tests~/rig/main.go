@@ -23,7 +23,7 @@ func main() {
 	case len(args) == 3 && args[0] == "play":
 		play(args[1], args[2])
 	default:
-		cli.Main(coins, awkward, swarm.Game)
+		cli.Main(coins, awkward, parade, swarm.Game)
 	}
 }
 
