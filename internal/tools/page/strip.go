@@ -20,6 +20,9 @@ const (
 	funcName, funcPCSP, funcPCFile, funcPCLine, funcPCDataCount, funcUnit, funcStartLine, funcSize = 4, 16, 20, 24, 28, 32, 36, 44
 	// funcID is a byte that is not 0 for a function that the runtime treats specially, and may know by name.
 	funcID = 40
+	// Two kinds of PC data that no function needs. One is for preempting a goroutine at any
+	// instruction, which WebAssembly never does. The other marks stale arguments in a stack trace.
+	unsafePoints, liveArguments = 0, 3
 )
 
 // Stripped returns a client that is smaller, since its stack traces have no names or
@@ -71,6 +74,9 @@ func strip(t *funcTable, drop func(name string) bool) bool {
 		}
 		fields := []int{f + funcPCSP, f + funcPCFile, f + funcPCLine}
 		for k := range min(t.word(f+funcPCDataCount), 64) {
+			if k == unsafePoints || k == liveArguments {
+				t.zero(f + funcSize + 4*k)
+			}
 			fields = append(fields, f+funcSize+4*k)
 		}
 		for _, field := range fields {
