@@ -90,7 +90,7 @@ func (k *Kind) follows(a, b *thing, g *Gap) bool {
 	blank := b.place.zero() || a.slot && a.place.zero()
 	same := steady || k.inReach(step, g) && !blank && !reused
 	if a.slot && k.snap.node != nil && a.owner == b.owner { // the game says when it jumps, so a dash is no leap
-		same = steady || !blank && !(contradicted && step.against(before))
+		same = steady || !blank && (!contradicted || !step.against(before))
 	}
 	if a.owner != b.owner {
 		same = k.changesHands(a, steady, k.inReach(step, g)) && same

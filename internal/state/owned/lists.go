@@ -52,7 +52,7 @@ func (o *Part) mergeArray(n *node, s source, whose side) {
 	for i := range dst {
 		in := s.element(n, i)
 		in.same = dst[i].twin != nil
-		if key := n.elem.KeyField; key != nil && s.guess != nil && !(in.same && key.Equal(key.At(in.guess), key.At(in.truth))) {
+		if key := n.elem.KeyField; key != nil && s.guess != nil && (!in.same || !key.Equal(key.At(in.guess), key.At(in.truth))) {
 			in.guess = nil
 		}
 		if n.elem.KeyField != nil && !in.same && !dst[i].holds && !truth[i].holds {
