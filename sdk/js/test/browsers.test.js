@@ -71,6 +71,7 @@ test("the package", async (t) => {
         await tab.until(`page.screen.scene.state.Names[page.client.seat] === "ada" && document.getElementById("notice").hidden`);
         assert.deepEqual(await tab.evaluate(`[canvas.clientWidth, document.querySelector("aside")]`), [800, null]);
         await snap(tab, `site-${name}`);
+        tab.removeAllListeners("pageerror"); // Firefox reports the refusal as one
         await tab.goto(`https://${hosts.stranger}:${port}/plain/index.html`);
         await tab.until(`document.getElementById("notice").innerText.includes("--origins")`);
         await tab.close();
