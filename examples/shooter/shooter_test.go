@@ -67,6 +67,9 @@ func TestAShotPassesTeammatesAndStopsAtWalls(t *testing.T) {
 			t.Errorf("after %d shots seat %d has health %d, want %d", m.count(EventShot), seat, got, want)
 		}
 	}
+	if m.count(EventRewound) != 1 {
+		t.Error("the overlay should name the enemy in the open, and not the one behind the wall")
+	}
 }
 
 func TestAnEvenDuelKillsBothAndTheyRespawn(t *testing.T) {

@@ -55,11 +55,13 @@ func (s *State) fire(me *Soldier, f *frame) {
 	}
 	emit(f, EventShot, me.Owner, 0, to)
 
-	// The rest is only for the overlay. It names the target that was hit, or else the one aimed at.
+	// The rest is only for the overlay. It names the target that was hit, or else the one that was
+	// aimed at, if that is in sight.
 	if !ok {
 		hit, ok = s.targets.Nearest(trigger.At, 4*Radius, nil)
+		ok = ok && within(from, hit.Point, Sight) && s.Field.open(from, hit.Point)
 	}
-	if target := seen.Soldiers.Get(hit.ID); ok && s.Field.open(from, hit.Point.Lerp(from, fixed.One/64)) {
+	if target := seen.Soldiers.Get(hit.ID); ok {
 		emit(f, EventRewound, me.Owner, int64(target.Owner), target.Pos)
 		emit(f, EventActual, me.Owner, int64(target.Owner), s.Soldiers.Get(hit.ID).Pos)
 	}

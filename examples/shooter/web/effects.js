@@ -17,7 +17,7 @@ const looks = /** @type {Record<number, {lasts: number, draw(g: Canvas, e: Effec
       const muzzle = toward(from, bearing(from, At), 1.2);
       line(g, muzzle, At, `${teamOf(Subject).color}77`, 0.26 * (1 - t));
       line(g, muzzle, At, "#fff", 0.06);
-      glow(g, muzzle, 1.6 * (1 - t), "#ffe9b0", "dd");
+      glow(g, muzzle, 0.9 * (1 - t), "#ffe9b0", "cc");
     },
   },
   [EventHit]: { lasts: 0.3, draw: (g, { At, Key, Value }, t) => sparks(g, At, Key, 8, 0.6 + 1.2 * t, teamOf(Value).color) },

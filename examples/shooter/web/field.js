@@ -10,9 +10,10 @@ const dark = "#070a14";
 
 /** @param {Canvas} g @param {Scene} scene */
 export function drawFloor(g, { state }) {
+  Object.assign(g, { fillStyle: "#252c3b" }).fillRect(0, 0, Width, Height);
   for (let x = 0; x < Width; x += tile) {
     for (let y = 0; y < Height; y += tile) {
-      g.fillStyle = `hsl(219 19% ${23 + 1.3 * Math.sin(x * 12.9 + y * y * 7.3)}%)`;
+      g.fillStyle = `hsl(219 22% ${26 + 1.3 * Math.sin(x * 12.9 + y * y * 7.3)}%)`;
       g.fillRect(x + 0.04, y + 0.04, tile - 0.08, tile - 0.08);
     }
   }
@@ -38,12 +39,12 @@ export function drawShadows(g, { state }, eye) {
       g.closePath();
     });
   }
-  Object.assign(g, { fillStyle: `${dark}a6` }).fill();
+  Object.assign(g, { fillStyle: `${dark}90` }).fill();
 
   const dusk = g.createRadialGradient(eye.X, eye.Y, 0, eye.X, eye.Y, Sight);
   dusk.addColorStop(0, "#cfe2ff14");
   dusk.addColorStop(0.5, `${dark}00`);
-  dusk.addColorStop(1, `${dark}80`);
+  dusk.addColorStop(1, `${dark}66`);
   Object.assign(g, { fillStyle: dusk }).fillRect(0, 0, Width, Height);
 }
 

@@ -24,7 +24,7 @@ export function hud(g, scene) {
   const me = soldierOf(scene, seat);
   g.textBaseline = "middle";
   const hurt = freshHit((hit) => hit.Value === seat);
-  if (hurt > 0) Object.assign(g, { strokeStyle: `rgb(255 50 70 / ${0.5 * hurt})`, lineWidth: 18 }).strokeRect(0, 0, screen.width, screen.height);
+  if (hurt > 0) Object.assign(g, { strokeStyle: `rgb(255 50 70 / ${0.5 * hurt})`, lineWidth: 10 }).strokeRect(0, 0, screen.width, screen.height);
   drawScore(g, scene);
   drawNews(g, scene);
   if (!me) return;
@@ -103,10 +103,12 @@ function panel(g, x, y, width, height) {
 }
 
 /**
- * Writes text, and returns its width.
+ * Writes text with a dark edge, and returns its width.
  * @param {Canvas} g @param {string} text @param {number} x @param {number} y @param {string} fillStyle @param {CanvasTextAlign} textAlign
  */
 function say(g, text, x, y, fillStyle, textAlign, size = 12) {
-  Object.assign(g, { fillStyle, textAlign, font: `700 ${size}px Inter, system-ui, sans-serif` }).fillText(text, x, y);
+  Object.assign(g, { fillStyle, textAlign, font: `700 ${size}px Inter, system-ui, sans-serif`, strokeStyle: "#0b1020", lineWidth: 3, lineJoin: "round" });
+  g.strokeText(text, x, y);
+  g.fillText(text, x, y);
   return g.measureText(text).width;
 }

@@ -37,7 +37,7 @@ export function drawRewinds(g, { events, seat, time, pixel, text }) {
     if (seat === null) continue;
     const away = (rewound.Y >= actual.Y ? 1 : -1) * (Radius + 22 * pixel);
     text("rewound to here", rewound.X, rewound.Y + away, { size: 11, color: rewoundColor });
-    text(`really ${distance(rewound, actual).toFixed(1)} further on`, actual.X, actual.Y - away, { size: 11, color: actualColor });
+    text(`really here, ${distance(rewound, actual).toFixed(1)} away`, actual.X, actual.Y - away, { size: 11, color: actualColor });
   }
   g.globalAlpha = 1;
 }

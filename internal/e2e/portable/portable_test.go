@@ -18,6 +18,7 @@ import (
 	"github.com/instep/instep"
 	"github.com/instep/instep/examples/arena"
 	"github.com/instep/instep/examples/moba"
+	"github.com/instep/instep/examples/shooter"
 	"github.com/instep/instep/examples/swarm"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
@@ -36,7 +37,7 @@ const (
 type recording [][]rules.Entry
 
 func TestRecordedMatches(t *testing.T) {
-	for _, game := range []instep.AnyGame{arena.Game, swarm.Game, moba.Game} {
+	for _, game := range []instep.AnyGame{arena.Game, swarm.Game, moba.Game, shooter.Game} {
 		r, err := rules.Of(game)
 		if err != nil {
 			t.Fatal(err)

@@ -190,3 +190,14 @@ func TestAMobaHeroWalksAndBlasts(t *testing.T) {
 	b.until(`%s.Walker.Pos.X > 12`, hero)
 	b.hold("KeyQ", func() { b.until(`%s.BlastReady > 0`, hero) })
 }
+
+func TestAShooterFiresAndThrows(t *testing.T) {
+	browser, demo := newBrowser(t), start(t, instep, "demo", "--game", "shooter", "--bots", "1")
+	b := newTab(t, browser)
+	b.play(demo.url)
+	const me = `[...page.scene.state.Soldiers.values()].find((s) => s.Owner === page.scene.seat)`
+	b.until(`%s && page.scene.state.Crates.size < page.scene.state.Field.Posts.length`, me) // only the near ones
+	b.press("KeyR", 0)
+	b.hold("Space", func() { b.until(`%s.Reload > 0`, me) })
+	b.hold("ShiftLeft", func() { b.until(`%s.Grenades === 0`, me) })
+}
