@@ -60,9 +60,10 @@ func TestAnExactAimAtThePictureHits(t *testing.T) {
 						return Input{Y: run}
 					}
 					for e := range c.Events() {
-						if e.Phase == client.Predicted {
+						switch e.Phase {
+						case client.Predicted:
 							predicted[e.Kind]++
-						} else if e.Phase == client.Confirmed {
+						case client.Confirmed:
 							confirmed[e.Kind] = append(confirmed[e.Kind], fixed.Vec2{X: e.At.X, Y: e.At.Y})
 						}
 					}
