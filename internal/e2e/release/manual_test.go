@@ -29,6 +29,7 @@ var checks = map[string]func(t *testing.T, sh *shell, code string) error{
 	"go":     checkGo,
 	"csharp": func(_ *testing.T, _ *shell, code string) error { return excerpt(code, ".cs") },
 	"js":     func(_ *testing.T, _ *shell, code string) error { return excerpt(code, ".js") },
+	"c":      func(_ *testing.T, _ *shell, code string) error { return excerpt(code, ".c") },
 	"diff":   checkDiff,
 	"toml":   checkTOML,
 	"json":   checkJSON,
@@ -144,7 +145,7 @@ var sources = sync.OnceValue(func() map[string][]string {
 	must(0, fs.WalkDir(os.DirFS(checkout), ".", func(name string, d fs.DirEntry, err error) error {
 		if err == nil && slices.Contains([]string{".git", "testdata", "node_modules"}, d.Name()) && d.IsDir() {
 			return fs.SkipDir
-		} else if ext := filepath.Ext(name); ext == ".go" || ext == ".cs" || ext == ".js" {
+		} else if ext := filepath.Ext(name); ext == ".go" || ext == ".cs" || ext == ".c" || ext == ".js" {
 			all[ext] = append(all[ext], bare(read(name)))
 		}
 		return err

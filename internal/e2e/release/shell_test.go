@@ -104,7 +104,7 @@ func (sh *shell) exec(ctx context.Context, args []string) error {
 // instep runs a command that needs no network, browser or Go, and parses any other.
 func (sh *shell) instep(ctx context.Context, args []string) error {
 	cmd, _, _ := commands()[0].Find(args)
-	if sh.dry || slices.Contains([]string{"serve", "bots", "demo", "watch", "web", "new", "vet"}, cmd.Name()) {
+	if sh.dry || slices.Contains([]string{"serve", "bots", "demo", "watch", "web", "native", "new", "vet"}, cmd.Name()) {
 		if err := parse(args...); !errors.Is(err, fs.ErrNotExist) { // such as the reader's own --config
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 
 func (a *app) build() *cobra.Command {
 	cmd := &cobra.Command{Use: "build", Short: "Build a game's client, to ship to players", Args: cobra.NoArgs}
-	cmd.AddCommand(a.buildWeb())
+	cmd.AddCommand(a.buildWeb(), a.buildNative())
 	var targets, examples []string
 	for _, target := range cmd.Commands() {
 		targets, examples = append(targets, target.Name()), append(examples, target.Example)
