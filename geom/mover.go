@@ -171,15 +171,13 @@ func (mv *move) deepest(obstacles []Obstacles, body convex, pos fixed.Vec2) (dee
 }
 
 // first finds what stops the body first on a path, and where the body then stands.
-//
-//instep:allow its closure is called only while it runs, though vet sees any search of a tree as a caller
 func (mv *move) first(obstacles []Obstacles, p path) (touch Touch, stop Hit, ok bool) {
 	var shape convex
 	best := closest{hit: Hit{Distance: p.length}}
 	lane := laneOf(p, mv.inner)
 	for set, o := range obstacles {
 		tree := o.ready()
-		tree.search(search{lane.distance, func(it *item) fixed.Num {
+		tree.search(lane.distance, func(it *item) fixed.Num {
 			hit, ok := p.sweep(mv.inner, tree.shape(it))
 			if !ok || hit.Normal.Dot(p.to.Sub(p.from)) >= 0 {
 				return best.hit.Distance // a body that is inside a shape may leave it
@@ -193,7 +191,7 @@ func (mv *move) first(obstacles []Obstacles, p path) (touch Touch, stop Hit, ok 
 				touch, shape = t, tree.shape(it)
 			}
 			return best.hit.Distance
-		}}, best.hit.Distance)
+		}, best.hit.Distance)
 	}
 	if !best.found {
 		return Touch{}, Hit{}, false

@@ -12,12 +12,12 @@ import (
 func (t *tree) overlaps(body convex, pos fixed.Vec2, visit func(id instep.ID, depth fixed.Num, normal axis)) {
 	bounds := body.bounds()
 	bounds = rect{bounds.lo.Add(pos), bounds.hi.Add(pos)}
-	t.search(search{bounds.gap, func(it *item) fixed.Num {
+	t.search(bounds.gap, func(it *item) fixed.Num {
 		if depth, normal := overlap(body, pos, t.shape(it)); depth >= 0 {
 			visit(it.id, depth, normal)
 		}
 		return 0
-	}}, 0)
+	}, 0)
 }
 
 func (t *tree) overlapping(dst []instep.ID, s Shape) []instep.ID {
@@ -56,7 +56,7 @@ func (c *closest) result() (Hit, bool) {
 func (t *tree) nearest(p fixed.Vec2, within fixed.Num, accept Filter) (Hit, bool) {
 	var point Shape
 	best := closest{hit: Hit{Distance: within}}
-	t.search(search{rect{p, p}.gap, func(it *item) fixed.Num {
+	t.search(rect{p, p}.gap, func(it *item) fixed.Num {
 		if accept == nil || accept(it.id) {
 			depth, normal := overlap(point.convex(), p, t.shape(it))
 			if gap := max(-depth, 0); gap <= best.hit.Distance {
@@ -64,7 +64,7 @@ func (t *tree) nearest(p fixed.Vec2, within fixed.Num, accept Filter) (Hit, bool
 			}
 		}
 		return best.hit.Distance
-	}}, within)
+	}, within)
 	return best.result()
 }
 
@@ -72,7 +72,7 @@ func (t *tree) sweep(body Shape, from, to fixed.Vec2, accept Filter) (Hit, bool)
 	p, c := pathOf(from, to), body.convex()
 	best := closest{hit: Hit{Distance: p.length}}
 	lane := laneOf(p, c)
-	t.search(search{lane.distance, func(it *item) fixed.Num {
+	t.search(lane.distance, func(it *item) fixed.Num {
 		if accept == nil || accept(it.id) {
 			if hit, ok := p.sweep(c, t.shape(it)); ok {
 				hit.ID = it.id
@@ -80,7 +80,7 @@ func (t *tree) sweep(body Shape, from, to fixed.Vec2, accept Filter) (Hit, bool)
 			}
 		}
 		return best.hit.Distance
-	}}, p.length)
+	}, p.length)
 	return best.result()
 }
 

@@ -93,34 +93,30 @@ func hilbert(x, y uint32) (place uint64) {
 	return place
 }
 
-// A search visits the items that are within a limit of something, nearer nodes first.
-type search struct {
-	// distance returns at most the distance to anything inside a rect.
-	distance func(rect) fixed.Num
-	// visit returns the limit for the rest of the search.
-	visit func(*item) fixed.Num
-}
+// A gauge returns at most the distance to anything inside a rect.
+type gauge func(rect) fixed.Num
 
-func (t *tree) search(s search, limit fixed.Num) {
+// A visitor looks at an item, and returns the limit for the rest of the search.
+type visitor func(*item) fixed.Num
+
+// search visits the items that are within a limit of something, nearer nodes first.
+func (t *tree) search(distance gauge, visit visitor, limit fixed.Num) {
 	if len(t.order) > 0 {
-		limit = t.descend(s, limit, 0, 0, len(t.order))
+		limit = t.descend(distance, visit, limit, 0, 0, len(t.order))
 	}
 	for i := len(t.order); i < len(t.items); i++ { // those added since the build
-		limit = s.offer(&t.items[i], limit)
+		if it := &t.items[i]; distance(it.bounds) <= limit {
+			limit = visit(it)
+		}
 	}
 }
 
-func (s search) offer(it *item, limit fixed.Num) fixed.Num {
-	if s.distance(it.bounds) > limit {
-		return limit
-	}
-	return s.visit(it)
-}
-
-func (t *tree) descend(s search, limit fixed.Num, node, lo, hi int) fixed.Num {
+func (t *tree) descend(distance gauge, visit visitor, limit fixed.Num, node, lo, hi int) fixed.Num {
 	if hi-lo <= leafSize {
 		for i := lo; i < hi; i++ {
-			limit = s.offer(t.sorted(i), limit)
+			if it := t.sorted(i); distance(it.bounds) <= limit {
+				limit = visit(it)
+			}
 		}
 		return limit
 	}
@@ -129,16 +125,16 @@ func (t *tree) descend(s search, limit fixed.Num, node, lo, hi int) fixed.Num {
 		distance     fixed.Num
 	}
 	mid := (lo + hi) / 2
-	near := child{2*node + 1, lo, mid, s.distance(t.nodes[2*node+1])}
-	far := child{2*node + 2, mid, hi, s.distance(t.nodes[2*node+2])}
+	near := child{2*node + 1, lo, mid, distance(t.nodes[2*node+1])}
+	far := child{2*node + 2, mid, hi, distance(t.nodes[2*node+2])}
 	if far.distance < near.distance {
 		near, far = far, near
 	}
 	if near.distance <= limit {
-		limit = t.descend(s, limit, near.node, near.lo, near.hi)
+		limit = t.descend(distance, visit, limit, near.node, near.lo, near.hi)
 	}
 	if far.distance <= limit {
-		limit = t.descend(s, limit, far.node, far.lo, far.hi)
+		limit = t.descend(distance, visit, limit, far.node, far.lo, far.hi)
 	}
 	return limit
 }

@@ -198,10 +198,12 @@ func TestStreamsFlyForwardsAndMinesStandStill(t *testing.T) {
 						}
 						// A shot that blends is exactly on its way. One that is held is where a state had it.
 						born := tick - pos.X.Float64() + 1
-						if drawn[list]++; math.Abs(math.Remainder(born, float64(every))) < 1e-3 {
+						drawn[list]++
+						if math.Abs(math.Remainder(born, float64(every))) < 1e-3 {
 							return
 						}
-						if held[list]++; pos.X%fixed.One != 0 {
+						held[list]++
+						if pos.X%fixed.One != 0 {
 							t.Errorf("seat %d, tick %.2f: a shot of %s is at %v", c.Seat(), tick, list, pos.X)
 						}
 					})

@@ -70,7 +70,7 @@ func expect(t *testing.T, output string) {
 	}
 }
 
-var checked = []string{"./testdata/faulty", "./testdata/sound", "./testdata/program", "../../../examples/..."}
+var checked = []string{"./testdata/faulty", "./testdata/sound", "./testdata/ray", "./testdata/program", "../../../examples/..."}
 
 func TestRun(t *testing.T) {
 	needGo(t)
