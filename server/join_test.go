@@ -120,7 +120,7 @@ func TestTakingASeatAgainNeedsItsTicket(t *testing.T) {
 
 func TestWhatAJoinerMayChoose(t *testing.T) {
 	t.Parallel()
-	wishes := object{"match": "m", "player": "eve", "mode": "lockstep", "simulate": "off", "tick_rate": 60, "seats": 5, "seed": "42", "options": []byte("x")}
+	asked := object{"match": "m", "player": "eve", "mode": "lockstep", "simulate": "off", "tick_rate": 60, "seats": 5, "seed": "42", "options": []byte("x")}
 	granted := []string{`"mode":"lockstep"`, `"simulate":"off"`, `"tick_rate":60`, `"seats":5`, `"seed":"42"`, `"options":"eA=="`}
 	for name, c := range map[string]struct {
 		config server.Config
@@ -137,14 +137,14 @@ func TestWhatAJoinerMayChoose(t *testing.T) {
 			if c.put {
 				must(0, s.Create(t.Context(), "m", server.Match{Game: "tug"}))
 			}
-			ticket := s.join(wishes, bearer(object{"role": "player", "sub": "ada"})).ticket()
+			ticket := s.join(asked, bearer(object{"role": "player", "sub": "ada"})).ticket()
 			if (ticket.Player == "ada") != (c.config.Secret != "") {
 				t.Errorf("the player is %q", ticket.Player)
 			}
 			got := string(s.do("GET /v1/matches/m", nil, admin).is(200).body)
-			for _, wish := range granted {
-				if strings.Contains(got, wish) != slices.Contains(c.want, wish) {
-					t.Errorf("%s: granted is %v in %s", wish, strings.Contains(got, wish), got)
+			for _, field := range granted {
+				if strings.Contains(got, field) != slices.Contains(c.want, field) {
+					t.Errorf("%s: granted is %v in %s", field, strings.Contains(got, field), got)
 				}
 			}
 		})

@@ -90,13 +90,13 @@ namespace Instep.Tests
         static void Generated(string server)
         {
             GameInfo game = Awkward.Game.Info;
-            var clients = Enumerable.Range(0, 2).Select(_ => new FrameClient<Awkward.World, Awkward.Wishes>(
+            var clients = Enumerable.Range(0, 2).Select(_ => new FrameClient<Awkward.World, Awkward.Choices>(
                 game, Loop.Join(server, game, new JoinRequest { Match = "generated", Length = 120 }), () => new Awkward.World())).ToArray();
-            var wishes = new Awkward.Wishes();
+            var choices = new Awkward.Choices();
             Loop.While(() =>
             {
-                wishes.Cast.Words = clients[0].ConfirmedTick % 10 == 5 ? "hex" : "";
-                return clients.Count(client => client.Update(wishes)) > 0;
+                choices.Cast.Words = clients[0].ConfirmedTick % 10 == 5 ? "hex" : "";
+                return clients.Count(client => client.Update(choices)) > 0;
             });
             foreach (var client in clients)
             {

@@ -122,15 +122,15 @@ namespace Instep.Tests
 
         static void SumsAndTtl()
         {
-            var (codec, sample, commands, sent) = (new InputCodec<Awkward.Wishes>(), new Sample(), new Commands(), new SentInput());
-            Awkward.Wishes got = default, given = new Awkward.Wishes { Mouse = -100, Marks = new Slice<byte>() };
+            var (codec, sample, commands, sent) = (new InputCodec<Awkward.Choices>(), new Sample(), new Commands(), new SentInput());
+            Awkward.Choices got = default, given = new Awkward.Choices { Mouse = -100, Marks = new Slice<byte>() };
             for (byte i = 0; i < 7; i++) given.Marks.Add(i);
             int turned = 0, marks = 0;
             for (sent.Tick = 1; sent.Tick <= 40; sent.Tick++)
             {
                 long now = sent.Tick * Durations.Second / 2;
                 codec.Split(given, sample);
-                given = new Awkward.Wishes { Mouse = sent.Tick <= 10 ? (sbyte)-2 : (sbyte)0 };
+                given = new Awkward.Choices { Mouse = sent.Tick <= 10 ? (sbyte)-2 : (sbyte)0 };
                 commands.Take(now, sample);
                 commands.Fill(sent, sample, 0, out _);
                 bool counted = sent.Tick != 2;

@@ -13,7 +13,7 @@ namespace Instep.Tests
         {
             ("vectors: arena's inputs, states and deltas", () => Game<Arena.State, Arena.Input>("arena")),
             ("vectors: swarm's inputs, states and deltas", () => Game<Swarm.State, Swarm.Input>("swarm")),
-            ("vectors: awkward types' inputs, states and deltas", () => Game<Awkward.World, Awkward.Wishes>("awkward")),
+            ("vectors: awkward types' inputs, states and deltas", () => Game<Awkward.World, Awkward.Choices>("awkward")),
             ("inputs are clamped and cut", Clamping), ("blending", Blending), ("tables", Tables),
         };
 
@@ -83,11 +83,11 @@ namespace Instep.Tests
 
         static void Clamping()
         {
-            var wishes = new Awkward.Wishes { Say = "abcdefghé", Least = 5, Marks = new Slice<byte>() };
-            wishes.Cast.Spell = 200;
-            for (byte i = 0; i < 5; i++) wishes.Marks.Add(i);
-            Awkward.Wishes got = default;
-            new InputCodec<Awkward.Wishes>().Decode(ref got, Encode(wishes));
+            var choices = new Awkward.Choices { Say = "abcdefghé", Least = 5, Marks = new Slice<byte>() };
+            choices.Cast.Spell = 200;
+            for (byte i = 0; i < 5; i++) choices.Marks.Add(i);
+            Awkward.Choices got = default;
+            new InputCodec<Awkward.Choices>().Decode(ref got, Encode(choices));
             Equal(((string)got.Say, got.Least, got.Cast.Spell, got.Marks.Count), ("abcdefgh", 0L, (byte)5, 3), "what lands");
         }
 

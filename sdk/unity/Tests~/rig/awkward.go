@@ -8,7 +8,7 @@ import (
 )
 
 // awkward has every kind of field, nested and badly named, and changes them at random.
-var awkward = instep.Game[world, wishes]{
+var awkward = instep.Game[world, choices]{
 	Name: "awkward-2 \"é\"", Version: "\\1", Seats: 2, TickRate: 30,
 	Init: func(s *world, setup instep.Setup) error {
 		s.Dice, s.Map, s.Posts[1].Home = instep.NewRand(setup.Seed), [][]uint8{{1, 2}, nil, {3}}, 7
@@ -20,7 +20,7 @@ var awkward = instep.Game[world, wishes]{
 	Step: (*world).step,
 }
 
-type wishes struct {
+type choices struct {
 	Cast struct {
 		Spell uint8 `instep:"max=5"`
 		At    fixed.Vec2
@@ -95,7 +95,7 @@ func (e *engine) UnmarshalBinary(b []byte) error {
 	return nil
 }
 
-func (s *world) step(f *instep.Frame[wishes]) {
+func (s *world) step(f *instep.Frame[choices]) {
 	d := &s.Dice
 	noise := func() []byte { return []byte("h\xffé\x00llo")[d.Below(3):][:d.Below(6)] }
 	for id, row := range s.Crowd.All() {
