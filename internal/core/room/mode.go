@@ -13,19 +13,20 @@ import (
 type mode struct {
 	waitsForAll bool          // the clock halts for a missing input
 	lateWindow  time.Duration // else, how long a tick waits for one
+	pictureRate int           // how many ticks or views a second a client draws from
 	delivery
 }
 
 func newMode(r *Room) mode {
 	switch r.Spec.Mode {
 	case instep.Lockstep:
-		return mode{waitsForAll: true, delivery: newLogDelivery(r)}
+		return mode{waitsForAll: true, pictureRate: r.Spec.TickRate, delivery: newLogDelivery(r)}
 	case instep.FrameSync:
-		return mode{delivery: newLogDelivery(r)}
+		return mode{pictureRate: r.Spec.TickRate, delivery: newLogDelivery(r)}
 	case instep.Rollback:
-		return mode{lateWindow: r.Spec.LateWindow, delivery: newLogDelivery(r)}
+		return mode{lateWindow: r.Spec.LateWindow, pictureRate: r.Spec.TickRate, delivery: newLogDelivery(r)}
 	default:
-		return mode{lateWindow: r.Spec.LateWindow, delivery: newViewDelivery(r)}
+		return mode{lateWindow: r.Spec.LateWindow, pictureRate: min(r.Spec.TickRate, r.Spec.StateRate), delivery: newViewDelivery(r)}
 	}
 }
 

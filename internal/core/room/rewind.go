@@ -3,11 +3,9 @@ package room
 import (
 	"time"
 
-	"github.com/instep/instep"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/state/rewind"
-	"github.com/instep/instep/internal/state/rules"
 )
 
 // slowFrames is the time of two frames on a slow client: one to draw a picture, and one to send
@@ -22,15 +20,11 @@ type rewindLimit struct {
 	limited  []byte
 }
 
-func newRewindLimit(spec match.Spec, game *rules.Rules) rewindLimit {
-	if spec.Simulate == match.Off {
+func newRewindLimit(r *Room) rewindLimit {
+	if r.Spec.Simulate == match.Off {
 		return rewindLimit{}
 	}
-	rate := spec.TickRate
-	if spec.Mode == instep.StateSync {
-		rate = min(rate, spec.StateRate)
-	}
-	return rewindLimit{plan: game.Rewind, interval: time.Second / time.Duration(rate)}
+	return rewindLimit{plan: r.Rules.Rewind, interval: time.Second / time.Duration(r.mode.pictureRate)}
 }
 
 // apply returns an input with no more lag than its link explains, valid until the next call. early is

@@ -167,7 +167,7 @@ func Restore(now time.Duration, c Config, saved Saved) (*Room, error) {
 	r.judge = newJudge(r, saved.Base.Tick)
 	r.archive.Voters = r.judge
 	r.mode = newMode(r)
-	r.rewindLimit = newRewindLimit(c.Spec, c.Rules)
+	r.rewindLimit = newRewindLimit(r)
 	r.openSeats(saved.Holders)
 	return r, nil
 }
