@@ -240,6 +240,7 @@ func (c *channel) sayGoodbye(now time.Duration) {
 		return
 	}
 	c.tell(&wire.Leave{})
+	c.conn.Control.Out.ResendAll() // a lost message would hold this one up for good
 	copies := 1 + min(int(c.conn.Loss*100), 3)
 	c.conn.Flush(&c.scratch, now, func(to link.Addr, packet []byte) {
 		for range copies {

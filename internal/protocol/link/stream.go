@@ -2,6 +2,7 @@ package link
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"time"
 
@@ -140,6 +141,13 @@ func (s *Sender) end() uint64 {
 }
 
 func (s *Sender) fresh() bool { return s.next < s.end() && s.spans.Len() < maxSpans }
+
+// ResendAll makes all that is unacknowledged go again with the next packet.
+func (s *Sender) ResendAll() {
+	for i := range s.spans.Len() {
+		s.spans.At(i).sentAt = math.MinInt64
+	}
+}
 
 // due reports whether anything is new, or has waited since before overdue.
 func (s *Sender) due(overdue time.Duration) bool {

@@ -83,6 +83,12 @@ namespace Instep
             return Fresh;
         }
 
+        /// <summary>Makes all that is unacknowledged go again with the next packet.</summary>
+        public void ResendAll()
+        {
+            for (int i = 0; i < spans.Count; i++) spans[i].SentAt = long.MinValue;
+        }
+
         public void Ack(Window acks)
         {
             for (int i = 0; i < spans.Count; i++)

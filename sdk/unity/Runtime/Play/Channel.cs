@@ -140,6 +140,7 @@ namespace Instep
         {
             if (Connection == null) return;
             Tell(Kind.Leave);
+            Connection.ControlOut.ResendAll(); // a lost message would hold this one up for good
             int copies = 1 + Math.Min((int)(Quality.Loss * 100), 3);
             Connection.Flush(now, packet =>
             {
