@@ -47,4 +47,4 @@ func (s SeatSet) All() iter.Seq[instep.Seat] {
 }
 
 // String lists the seats, as in "[0 3]".
-func (s SeatSet) String() string { return fmt.Sprint(slices.Collect(s.All())) }
+func (s SeatSet) String() string { return fmt.Sprintf("%d", slices.Collect(s.All())) }

@@ -40,7 +40,9 @@ namespace Instep.Tests
             (request.Platform, request.SnapshotDir) = (platform, "saves");
             Bot Enter()
             {
+                platform.Answers = new TaskCompletionSource<bool>(); // or a quick server could answer before the join has begun to wait
                 Task<Ticket> join = Ticket.JoinAsync(server, Coins.Info, request);
+                platform.Answers.SetResult(true);
                 Thread.Sleep(300);
                 That(!join.IsCompleted, "nothing happens between frames");
                 Loop.While(() =>
@@ -114,13 +116,18 @@ namespace Instep.Tests
         {
             public readonly Dictionary<string, byte[]> Files = new Dictionary<string, byte[]>();
             public int CallsFromOtherThreads;
+            public TaskCompletionSource<bool> Answers;
             readonly Thread own = Thread.CurrentThread;
 
             public OneThread() : base(threads: false) { }
 
             public override IPacketSocket Open(TransportKind transport, string address, int attempt) => Counted(base.Open(transport, address, attempt));
 
-            public override Task<HttpAnswer> Post(string url, string token, string json, CancellationToken cancel) => Counted(base.Post(url, token, json, cancel));
+            public override Task<HttpAnswer> Post(string url, string token, string json, CancellationToken cancel)
+            {
+                Task<HttpAnswer> post = Counted(base.Post(url, token, json, cancel));
+                return Answers.Task.ContinueWith(_ => post, TaskScheduler.Default).Unwrap();
+            }
 
             public override byte[] ReadFile(string path) => Counted(Files.TryGetValue(path, out byte[] file) ? file : null);
 

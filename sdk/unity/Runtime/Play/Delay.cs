@@ -70,8 +70,12 @@ namespace Instep
             }
 
             int count = Math.Min(slots, KeptSlots);
-            Array.Copy(excess, sorted, count);
-            Array.Sort(sorted, 0, count);
+            for (int i = 0; i < count; i++) // Array.Sort allocates on Mono
+            {
+                int at = i;
+                for (; at > 0 && sorted[at - 1] > excess[i]; at--) sorted[at] = sorted[at - 1];
+                sorted[at] = excess[i];
+            }
             long want = Cheapest(count, Price.Late);
             if (Price.Stall > 0) want = Math.Max(want, Cheapest(count, Price.Stall) - Price.Grace);
             margin += (want - margin) / (want > margin ? 2 : 4);

@@ -49,10 +49,12 @@ func connection(s *sheet) {
 	})
 
 	var packets [][]byte
-	for i := range 20 {
-		message = s.noise(s.IntN(2000))
-		s.put("message", message)
-		server.Control.Out.Tape().AppendMessage(message)
+	for i := range 60 {
+		if i < 8 { // the server keeps to a rate, so it needs the later turns to send these
+			message = s.noise(s.IntN(2000))
+			s.put("message", message)
+			server.Control.Out.Tape().AppendMessage(message)
+		}
 		server.Flush(&scratch, time.Duration(i)*9*time.Millisecond, func(_ link.Addr, packet []byte) { packets = append(packets, slices.Clone(packet)) })
 	}
 	for _, i := range s.Perm(len(packets)) {
