@@ -110,6 +110,16 @@ func TestADelayFollowsANewLevelWithinASecondAndThenForgetsIt(t *testing.T) {
 	}
 }
 
+// A client's first frame takes no time, and its first input may be a lucky one.
+func TestALowFirstSampleLeavesNoMargin(t *testing.T) {
+	d := delay{price: price{late: 3 * ms}}
+	d.add(0, 0)
+	feed(&d, 0, 2*time.Second, func(time.Duration) time.Duration { return 17 * ms })
+	if got := d.get(0); got != 17*ms {
+		t.Errorf("all later samples took 17 ms, and the estimate is %v", got)
+	}
+}
+
 func TestSteeringNeverGoesBackOrOvershoots(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := rapid.SampledFrom([]steering{gently, quickly}).Draw(t, "steering")

@@ -58,6 +58,11 @@ func (d *delay) add(now, sample time.Duration) {
 
 func (d *delay) closeSlot() {
 	d.recent[d.slots%levelSlots] = d.worst
+	if d.slots == 1 {
+		// The first slot is one sample, and not the worst of many. If it set the level,
+		// the next slots would look like jitter for as long as the history lasts.
+		d.recent[0] = d.worst
+	}
 	d.slots++
 	recent := min(d.slots, levelSlots)
 	least := slices.Min(d.recent[:recent])

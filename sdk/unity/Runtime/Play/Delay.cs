@@ -53,6 +53,7 @@ namespace Instep
         void CloseSlot()
         {
             recent[slots % LevelSlots] = worst;
+            if (slots == 1) recent[0] = worst; // the first slot is one sample, and would set the level too low
             excess[slots % KeptSlots] = worst - level; // over the level that was in use, so it also covers a clock that drifts
             slots++;
             int known = Math.Min(slots, LevelSlots);
