@@ -215,9 +215,9 @@ func (p *Player) issue(input unsafe.Pointer) {
 	}
 	// A copy a few milliseconds later costs less than leading by a lost packet would. On a
 	// lossy link it pays for a command, and for any input that the picture waits for.
-	loss := p.channel.conn.Loss
+	q := &p.channel.conn.Quality
 	awaited := issued && !p.match.predicts() && p.SendRate == 0
-	if p.match.rate.At(1) >= minRepeatedTick && (commands && loss > link.Lossy || awaited && loss > repeatLoss) {
+	if p.match.rate.At(1) >= minRepeatedTick && (commands && q.Loss > link.Lossy || awaited && q.MeasuredLoss > repeatLoss) {
 		p.channel.repeatSoon(p.now, p.pacer.Frame())
 	}
 }

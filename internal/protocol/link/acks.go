@@ -91,7 +91,7 @@ type Quality struct {
 	RTT    time.Duration // smoothed; 0 before the first sample
 	Jitter time.Duration // mean deviation of RTT
 	Loss   float64       // share of our packets that did not arrive; it starts high, so that a new link is treated with care
-	// MeasuredLoss is Loss without that assumption, for people to read.
+	// MeasuredLoss is Loss without that assumption.
 	MeasuredLoss float64
 
 	floor   time.Duration // the RTT of an empty path; it rises slowly, so that a longer route is learned

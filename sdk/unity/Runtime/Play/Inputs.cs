@@ -76,9 +76,9 @@ namespace Instep
             session.Channel.Urgent |= carries;
             // A copy a few milliseconds later costs less than leading by a lost packet would. On a lossy link it pays
             // for a command, and for any input that the picture waits for.
-            double loss = session.Channel.Quality.Loss;
+            double loss = session.Channel.Quality.Loss, measured = session.Channel.Quality.MeasuredLoss;
             bool awaited = issued && !session.Predicts && session.Options.SendRate == 0;
-            if (rate.At(1) >= MinRepeatedTick && ((carries && loss > Quality.Lossy) || (awaited && loss > RepeatLoss))) session.Channel.RepeatSoon(session.Now, pacer.Frame);
+            if (rate.At(1) >= MinRepeatedTick && ((carries && loss > Quality.Lossy) || (awaited && measured > RepeatLoss))) session.Channel.RepeatSoon(session.Now, pacer.Frame);
         }
 
         /// <summary>Notes that the ticks up to one are final, and that Settle will not hear of them.</summary>
