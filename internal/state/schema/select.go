@@ -8,6 +8,28 @@ type Row struct {
 	Ptr unsafe.Pointer
 }
 
+// Slots reaches the rows of a table by number, until the table changes. The slots
+// are in order of ID, and some may hold removed rows.
+type Slots struct {
+	store *store
+	elem  *Node
+}
+
+// Slots returns the slots of the Table at p.
+func (n *Node) Slots(p unsafe.Pointer) Slots { return Slots{storeAt(p), n.Elem} }
+
+// Len returns the number of slots.
+func (s Slots) Len() int { return len(s.store.ids) }
+
+// Live reports whether the row in a slot has not been removed.
+func (s Slots) Live(slot int) bool { return s.store.live(slot) }
+
+// ID returns the ID of the row in a slot.
+func (s Slots) ID(slot int) uint32 { return s.store.ids[slot] }
+
+// Row returns the row in a slot.
+func (s Slots) Row(slot int) unsafe.Pointer { return s.store.row(s.elem, slot) }
+
 // CopyChosen is Copy, except that a table tagged near gets only the rows that choose
 // returns for it, which are in order of ID. choose gets the table's offset in the
 // state. The rows left out cost nothing, however many they are.
