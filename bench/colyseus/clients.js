@@ -1,5 +1,6 @@
 // @ts-check
 // A hundred Colyseus clients, each of which sends an input a tick. The arguments are the game and the server's URL.
+import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@colyseus/sdk";
 import { answer, randomTurn, rooms, seats, tickRate } from "./child.js";
 
@@ -26,4 +27,7 @@ for (let joined = 0; joined < rooms * seats; joined += size) {
   await join();
   await Promise.all(Array.from({ length: size - 1 }, join));
 }
+// The first states fill the views, and are not to be measured.
+const settled = counts.States + 10 * rooms * seats;
+while (counts.States < settled) await sleep(100);
 answer(() => counts);

@@ -25,7 +25,10 @@ const coded = (v) => (narrow ? Math.round((v - side / 2) * 64) : v);
 class WorldRoom extends Room {
   maxClients = seats;
   patchRate = 1000 / stateRate;
+  seatReservationTimeout = 60;
   state = new World();
+  /** The game waits for all seats, since a busy room would make the last joins time out. */
+  playing = false;
   /** @type {Thing[]} */
   things = [];
   /** @type {Thing[][]} what each seat sees */
@@ -43,12 +46,13 @@ class WorldRoom extends Room {
     this.onMessageBytes(0, (client, input) => {
       this.things[this.clients.indexOf(client)].turn = input[0] - 90;
     });
-    this.setTimestep(() => this.walk(), 1000 / tickRate);
+    this.setTimestep(() => this.playing && this.walk(), 1000 / tickRate);
   }
 
   /** @param {import("@colyseus/core").Client} client */
   onJoin(client) {
     client.view = new StateView();
+    this.playing = this.clients.length === seats;
   }
 
   walk() {
@@ -71,6 +75,7 @@ class WorldRoom extends Room {
   }
 
   onBeforePatch() {
+    if (!this.playing) return;
     for (const things of this.grid) things.length = 0;
     for (const thing of this.things) this.grid[Math.floor(thing.y / cell) * cells + Math.floor(thing.x / cell)].push(thing);
     this.clients.forEach((client, seat) => client.view && this.look(seat, client.view));
@@ -108,7 +113,7 @@ class WorldRoom extends Room {
 }
 
 const http = createServer();
-const server = new Server({ transport: new WebSocketTransport({ server: http }), greet: false });
+const server = new Server({ transport: new WebSocketTransport({ server: http, pingInterval: 0 }), greet: false });
 server.define("world", WorldRoom);
 await server.listen(0, "127.0.0.1");
 const { port } = /** @type {import("node:net").AddressInfo} */ (http.address());
