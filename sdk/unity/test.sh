@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds the SDK and runs its tests on .NET and on Mono, against the Go server. It needs Go, the .NET SDK (8 or later)
-# and Mono, and installs the last two where it can.
+# Builds the SDK and runs its tests on .NET and on Mono, against the Go server. It needs Go, a C compiler, the .NET SDK
+# (8 or later) and Mono, and installs the last two where it can.
 #
 #   test.sh [--quick] [--mono] [--build] [WORD...]
 #
@@ -30,6 +30,7 @@ done
 command -v go >/dev/null || missing "Go is missing: see https://go.dev/dl"
 . ../../.ci/dotnet
 mono_libs=${MONO_LIBS:-/usr/lib/mono/4.5}
+../../.ci/need gcc gcc
 ../../.ci/need mcs mono-devel
 ../../.ci/need "${INSTEP_CHROMIUM:-chromium}" chromium
 [ -e "$mono_libs/System.Net.Http.dll" ] || missing "set MONO_LIBS to Mono's folder lib/mono/4.5"
@@ -73,6 +74,9 @@ generate() {
 	"$out/rig" gen csharp --game parade --out "$out/Parade.g.cs"
 	"$out/rig" gen csharp --game swarm --out "$out/Swarm.g.cs"
 	"$out/rig" gen csharp --game 'awkward-2 "é"' --namespace Awkward --out "$out/Awkward.g.cs"
+	"$out/rig" gen csharp --game 'awkward-2 "é"' --native --namespace NativeAwkward --out "$out/NativeAwkward.g.cs"
+	"$out/instep" build native --game arena --out "$out/plugins"
+	"$out/rig" build native --game 'awkward-2 "é"' --out "$out/plugins"
 	rm -rf "$out/vectors"
 	"$out/rig" vectors "$out/vectors"
 }
@@ -106,6 +110,7 @@ compile_sdk() {
 compile_tests() {
 	csc Samples.dll 'Tests~'/{engine,generated,manual}/*.cs -nullable:annotations -define:UNITY_WEBGL {Unity,Unity/WebGL,Editor}/*.cs \
 		'Samples~'/*/*.cs ../../internal/tools/scaffold/csharp/Assets/Game/*.cs "$out"/*.g.cs
+	(csc Native.exe -t:exe 'Tests~'/native/*.cs) # a program apart, since a process can have only one game's library
 	csc Instep.Tests.exe -t:exe 'Tests~'/*.cs
 }
 
@@ -121,7 +126,7 @@ build_dotnet() {
 	fi
 	compile_tests
 	echo "{\"runtimeOptions\": {\"framework\": {\"name\": \"Microsoft.NETCore.App\", \"version\": \"${runtime##*/}\"}}}" |
-		tee "$bin/Referee.runtimeconfig.json" >"$bin/Instep.Tests.runtimeconfig.json"
+		tee "$bin"/{Referee,Native}.runtimeconfig.json >"$bin/Instep.Tests.runtimeconfig.json"
 }
 
 # Mono's class library is the nearest to Unity's that can be had outside the editor.
@@ -144,5 +149,9 @@ status=0
 for name in "${runtimes[@]}"; do
 	echo "== $name $("$name" --version | head -n 1)"
 	"$name" "$out/$name/Instep.Tests.exe" "$out" "$@" || status=1
+	[[ $# == 0 || $* == *native* ]] || continue
+	for game in arena awkward; do
+		LD_LIBRARY_PATH=$out/plugins DYLD_LIBRARY_PATH=$out/plugins "$name" "$out/$name/Native.exe" "$out" $game || status=1
+	done
 done
 exit $status

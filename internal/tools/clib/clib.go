@@ -24,6 +24,9 @@ type Target struct {
 
 var unsafeInFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
+// Name returns the name of a game's library, without the platform's prefix and extension.
+func Name(r *rules.Rules) string { return unsafeInFileName.ReplaceAllString(r.Name, "_") }
+
 // Build writes the library and its header into a folder, and returns their paths.
 func Build(ctx context.Context, t Target, folder string) (library, header string, err error) {
 	dir, err := t.Program.Find(ctx)
@@ -44,7 +47,7 @@ func Build(ctx context.Context, t Target, folder string) (library, header string
 		return "", "", fmt.Errorf("build native needs a C compiler, and %q was not found: install gcc or clang, or set CC to the one for %s/%s. No other command needs one", compiler, system, arch)
 	}
 
-	name := unsafeInFileName.ReplaceAllString(t.Rules.Name, "_")
+	name := Name(t.Rules)
 	file, mode, linkFlags := libraryOf(name, system, t.Archive)
 	work, err := os.MkdirTemp("", "instep-native-")
 	if err != nil {

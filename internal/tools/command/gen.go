@@ -6,12 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/instep/instep/internal/tools/clib"
 	"github.com/instep/instep/internal/tools/csharp"
 )
 
 func (a *app) gen() *cobra.Command {
 	example := fmt.Sprintf("  %s gen csharp --game %s --out Assets/Game.g.cs", a.name, a.exampleGame())
 	var name, namespace, out string
+	var native bool
 	sharp := &cobra.Command{
 		Use:   "csharp",
 		Short: "Write a game's state and input types in C#, for the Unity SDK",
@@ -25,7 +27,12 @@ a server refuses a client that was built from others.`,
 			if err != nil {
 				return err
 			}
-			source, err := csharp.Generate(r, namespace)
+			var source []byte
+			if native {
+				source, err = csharp.GenerateNative(r, namespace, clib.Name(r))
+			} else {
+				source, err = csharp.Generate(r, namespace)
+			}
 			if err != nil {
 				return err
 			}
@@ -40,6 +47,7 @@ a server refuses a client that was built from others.`,
 	f.StringVar(&name, "game", "", "the game's `name`, if this program has several")
 	f.StringVar(&namespace, "namespace", "", "the C# namespace (default: the game's `name`, capitalised)")
 	f.StringVar(&out, "out", "", "the `file` to write (default: standard output)")
+	f.BoolVar(&native, "native", false, "write them for NativeClient, which runs the Go rules in the library from build native")
 
 	cmd := &cobra.Command{Use: "gen", Short: "Write a game's types in another language", Example: example, Args: cobra.NoArgs}
 	cmd.RunE = func(*cobra.Command, []string) error {

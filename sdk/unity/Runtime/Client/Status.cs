@@ -110,6 +110,9 @@ namespace Instep
     {
         internal Outcome(long tick, ulong hash, byte[] result) => (Ending, Tick, Hash, Result, Reason) = (Ending.Finished, tick, hash, result, "");
 
+        internal Outcome(string ending, long tick, ulong hash, byte[] result, string reason) =>
+            (Ending, Tick, Hash, Result, Reason) = (EndingOf(ending), tick, hash, result, reason);
+
         internal Outcome(BitReader r)
         {
             (Tick, Hash, Result) = (r.ReadTick(), r.ReadVarint(), r.ReadBlob(Limits.Result).AsSpan().ToArray());
