@@ -5,6 +5,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/binary"
+	"log"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -49,13 +50,25 @@ func connection(s *sheet) {
 	})
 
 	var packets [][]byte
-	for i := range 60 {
-		if i < 8 { // the server keeps to a rate, so it needs the later turns to send these
-			message = s.noise(s.IntN(2000))
-			s.put("message", message)
-			server.Control.Out.Tape().AppendMessage(message)
+	client.Control.In.Limit = wire.MaxMessage
+	for i := range 20 {
+		server.Control.Out.Tape().AppendMessage(s.noise(s.IntN(2000)))
+		server.Flush(&scratch, time.Duration(i)*30*time.Millisecond, func(_ link.Addr, packet []byte) {
+			packets = append(packets, slices.Clone(packet))
+			must(client.Open(new(link.Scratch), 0, link.Addr{}, slices.Clone(packet)))
+		})
+	}
+	// The server keeps to a rate, so not all of the messages have gone.
+	came := 0
+	for ; ; came++ {
+		message := must(client.Control.In.Message())
+		if message == nil {
+			break
 		}
-		server.Flush(&scratch, time.Duration(i)*9*time.Millisecond, func(_ link.Addr, packet []byte) { packets = append(packets, slices.Clone(packet)) })
+		s.put("message", message)
+	}
+	if came < 3 {
+		log.Fatalf("only %d messages came", came)
 	}
 	for _, i := range s.Perm(len(packets)) {
 		s.put("packet", packets[i])
