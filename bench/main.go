@@ -34,6 +34,7 @@ Commands:
   paths      package nav's paths, beside the published lengths and a plain A*
   walkers    a tick of package nav's crowds, for 200 and 2,000
   docs       all of those, written into docs/performance.md with its plot
+  native     a frame through the C library, beside the Go client (needs a C compiler)
 
 Flags:
 `
@@ -56,7 +57,8 @@ var commands = map[string]func(options) (result, error){
 	"relay": as(measureRelays), "capacity": as(findCapacity), "age": as(measureAges), "wire": as(measureWire),
 	"crowds": as(measureCrowds), "statesync": as(measureStateSync), "cores": as(measureCores),
 	"cluster": as(measureStores), "paths": as(measurePaths), "walkers": as(measureWalkers), "world": as(measureWorlds),
-	"docs": as(writeDocs),
+	"docs":   as(writeDocs),
+	"native": as(measureNative),
 }
 
 func as[R result](f func(options) (R, error)) func(options) (result, error) {
