@@ -88,7 +88,7 @@ func measureMap(g *gridMap) (r mapPaths, err error) {
 	r.AStar = leastCPU(1, func() {
 		for _, q := range g.queries {
 			if length := search.length(q.from, q.to); math.Abs(length-q.length) > 0.01 {
-				err = fmt.Errorf("A* finds a length of %v where the query says %v", length, q.length)
+				err = fmt.Errorf("plain A* finds a length of %v where the query says %v", length, q.length)
 			}
 		}
 	}) / float64(r.Queries)

@@ -19,7 +19,8 @@ const pressLife = 5 * time.Second
 type presses struct {
 	plan    *schema.InputPlan
 	scratch unsafe.Pointer
-	made    map[press][]origin // oldest first
+	made    map[press][]origin        // oldest first
+	unspent map[press][]time.Duration // see spend
 	issued  map[instep.Tick]issue
 	doubled int
 	orders  orders
@@ -45,7 +46,7 @@ type issue struct {
 
 func newPresses(plan *schema.InputPlan) presses {
 	return presses{
-		plan: plan, scratch: plan.New(), made: map[press][]origin{}, issued: map[instep.Tick]issue{},
+		plan: plan, scratch: plan.New(), made: map[press][]origin{}, unspent: map[press][]time.Duration{}, issued: map[instep.Tick]issue{},
 		orders: orders{ttl: plan.TTL, backlog: backlog{}},
 	}
 }
@@ -58,6 +59,7 @@ func (p *presses) sample(now time.Duration, after instep.Tick, input unsafe.Poin
 		}
 		k := press{field, string(value)}
 		p.made[k] = append(p.made[k], origin{now, after})
+		p.unspent[k] = append(p.unspent[k], now)
 	})
 }
 
@@ -89,7 +91,7 @@ func (p *presses) land(tick instep.Tick, input []byte) {
 		for i >= 0 && p.made[k][i].at > issue.at {
 			i--
 		}
-		if i < 0 || !known || issue.at-p.made[k][i].at > pressLife {
+		if i < 0 || !known || !p.spend(k, issue.at) {
 			p.doubled++
 			return
 		}
@@ -98,6 +100,21 @@ func (p *presses) land(tick instep.Tick, input []byte) {
 			delete(p.made, k)
 		}
 	})
+}
+
+// spend reports whether a press that was issued at a time can have been made by the game. It pairs
+// that with the oldest one that is not too old, which leaves the most for later ones.
+func (p *presses) spend(k press, issued time.Duration) bool {
+	left := slices.DeleteFunc(p.unspent[k], func(made time.Duration) bool { return issued-made > pressLife })
+	found := len(left) > 0 && left[0] <= issued
+	if found {
+		left = left[1:]
+	}
+	p.unspent[k] = left
+	if len(left) == 0 {
+		delete(p.unspent, k)
+	}
+	return found
 }
 
 // settle is land for a meter without the log, which trusts that what landed is

@@ -191,14 +191,14 @@ static class Program
     {
         const int length = 240;
         JoinRequest Request(bool spectate) => new JoinRequest { Match = "m", Mode = Mode.StateSync, Spectate = spectate, Length = length };
-        NativeClient<NativeAwkward.World, NativeAwkward.Wishes> Native(bool spectate) =>
-            new NativeClient<NativeAwkward.World, NativeAwkward.Wishes>(NativeAwkward.Game.Library, Join(NativeAwkward.Game.Info, Request(spectate)));
+        NativeClient<NativeAwkward.World, NativeAwkward.Choices> Native(bool spectate) =>
+            new NativeClient<NativeAwkward.World, NativeAwkward.Choices>(NativeAwkward.Game.Library, Join(NativeAwkward.Game.Info, Request(spectate)));
         using var player = Native(spectate: false);
         using var native = Native(spectate: true);
-        using var pure = new StateClient<Awkward.World, Awkward.Wishes>(Awkward.Game.Info, Join(Awkward.Game.Info, Request(spectate: true)));
+        using var pure = new StateClient<Awkward.World, Awkward.Choices>(Awkward.Game.Info, Join(Awkward.Game.Info, Request(spectate: true)));
 
         // A stick that is held at -3 makes Shapes fall by 2,997 a tick. The lists make the library follow pointers.
-        var input = new NativeAwkward.Wishes { Sticks = new[] { new short[] { -3, 1 }, null }, Say = "héllo", Fixed = new Slice<NativeAwkward.FixedItem>() };
+        var input = new NativeAwkward.Choices { Sticks = new[] { new short[] { -3, 1 }, null }, Say = "héllo", Fixed = new Slice<NativeAwkward.FixedItem>() };
         input.Fixed.Add(new NativeAwkward.FixedItem { On = true });
         Until("the end", () =>
         {
