@@ -113,6 +113,9 @@ func (o *Part) merge(n *node, s source, around side) {
 			return
 		case n.Equal(s.guess, s.truth):
 			return
+		case n.opaque:
+			o.dst.CopyNode(n.Node, s.dst, s.truth)
+			return
 		}
 	}
 	switch n.Kind {

@@ -8,6 +8,8 @@ package owned
 
 import (
 	"reflect"
+	"unicode"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/instep/instep/internal/state/identity"
@@ -50,6 +52,7 @@ type node struct {
 	owners bool           // it says whose it is, or something within it does
 	nested bool           // something within it does
 	plain  bool           // Same may compare it whole: no inner owner, secret, Rand or Table
+	opaque bool           // a merge takes it whole: see isOpaque
 	zero   unsafe.Pointer // a zero value, if it has an owner field
 
 	// Scratch for a list. Types do not recurse, so a node is never entered again
@@ -80,11 +83,26 @@ func compile(m *identity.Matcher, from *schema.Node) *node {
 		n.elem = adopt(from.Elem)
 		n.elem.kind = m.Of(from.Elem)
 	}
-	n.owners = n.nested
+	n.owners, n.opaque = n.nested, isOpaque(from)
 	if from.OwnerField != nil {
 		n.owners, n.zero, n.kind = true, n.newValue(), m.Of(from)
 	}
 	return n
+}
+
+// isOpaque reports whether a struct is of an exported type that exports no field, such as
+// nav.Flow. Its package relies on those fields agreeing, so they must come from one state.
+func isOpaque(n *schema.Node) bool {
+	first, _ := utf8.DecodeRuneInString(n.Type.Name())
+	if n.Kind != schema.Struct || !unicode.IsUpper(first) {
+		return false
+	}
+	for i := range n.Type.NumField() {
+		if n.Type.Field(i).IsExported() {
+			return false
+		}
+	}
+	return true
 }
 
 func (n *node) newValue() unsafe.Pointer { return reflect.New(n.Type).UnsafePointer() }

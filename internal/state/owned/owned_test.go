@@ -27,10 +27,17 @@ type truck struct {
 	Rider unit
 }
 
+// A Stack is opaque: its count is never more than the length of its items.
+type Stack struct {
+	items []int32
+	count int32
+}
+
 type world struct {
 	Tick, Score int64
 	Terrain     []int32 `instep:"const"`
 	Log         []int32
+	Work        Stack
 	Slots       [2]unit
 	List        []unit
 	Units       instep.Table[unit]
@@ -140,6 +147,10 @@ func TestGraft(t *testing.T) {
 			name:  "nobody's slice guessed wrong",
 			guess: world{Log: []int32{1}}, truth: world{Log: []int32{1, 7, 8}},
 			dst: world{Log: []int32{1, 2}}, want: world{Log: []int32{1, 7, 8}},
+		}, {
+			name:  "nobody's opaque struct guessed wrong in part",
+			guess: world{Work: Stack{[]int32{1}, 0}}, truth: world{},
+			dst: world{Work: Stack{[]int32{1, 2}, 2}}, want: world{},
 		}, {
 			name:  "slots",
 			guess: slots(at(0, 1), unit{}), truth: slots(at(0, 1), at(1, 5)),
