@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -39,7 +40,11 @@ func TestTutorial(t *testing.T) {
 	second.until("page.scene.state.Runners.filter((runner) => runner.Here).length === 2")
 	second.close()
 	eval[int](first, "setInterval(() => globalThis.dashed ||= page.scene.state.Runners[page.scene.seat].Dash > 0, 10)")
-	first.hold("Space", func() { first.until("dashed") })
+	// A dash lasts a few ticks, and a busy machine may draw none of them.
+	for end := time.Now().Add(patience); !eval[bool](first, "!!globalThis.dashed") && time.Now().Before(end); first.frames() {
+		first.hold("Space", first.frames)
+	}
+	first.until("dashed")
 
 	// The commands that need no public address.
 	local, _, _ := strings.Cut(online, "###")
