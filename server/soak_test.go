@@ -35,6 +35,7 @@ type soak struct {
 	*site
 	stay                  time.Duration // the longest that a player keeps one connection
 	joins, returns, ticks atomic.Int64
+	goroutines            atomic.Int64 // about the most that there were at once
 }
 
 // TestSoak runs for a few seconds; with INSTEP_LONG=1, 500 players for INSTEP_SOAK (10m).
@@ -51,12 +52,14 @@ func TestSoak(t *testing.T) {
 	var after usage
 	defer func() {
 		t.Logf("%d players for %v: %d joins, %d returns, %d ticks confirmed", players, duration, k.joins.Load(), k.returns.Load(), k.ticks.Load())
-		t.Logf("before %+v, after %+v", before, after)
+		t.Logf("before %+v, after %+v; at most %d goroutines", before, after, k.goroutines.Load())
 	}()
 	eventually(t, "everything to be given back", func() bool {
 		after = measure()
-		// Maps and the runtime's list of goroutines keep the room that they once needed.
-		return after.goroutines <= before.goroutines && after.descriptors <= before.descriptors && after.heapKiB <= before.heapKiB+1024+4*players
+		// Maps keep the room that they once needed, and the runtime keeps half a KiB for each goroutine
+		// that was there at the peak. A busy machine has more of those.
+		kept := 1024 + 3*players + int(k.goroutines.Load())/2
+		return after.goroutines <= before.goroutines && after.descriptors <= before.descriptors && after.heapKiB <= before.heapKiB+kept
 	})
 	if k.returns.Load() == 0 || k.ticks.Load() == 0 || k.metric("instep_desyncs_total") > 0 {
 		t.Error("nobody came back, nothing was played, or there was a desync")
@@ -139,6 +142,9 @@ func (k *soak) play(ctx context.Context, c *client.Client[tug, pull], dice *rand
 		}
 		if err := c.Update(time.Now(), input); err != nil {
 			return err
+		}
+		if now := int64(runtime.NumGoroutine()); now > k.goroutines.Load() {
+			k.goroutines.Store(now)
 		}
 		_, tick := c.Confirmed()
 		if first < 0 && c.Status().Stage == client.Playing {
