@@ -55,6 +55,7 @@ func TestTutorial(t *testing.T) {
 		}
 		command[5] = filepath.Join(dir, command[5])
 		first.do(chromedp.Navigate(start(t, filepath.Join(dir, "coins"), command[3:]...).url))
+		first.until("page.screen.scene.state.Runners[page.client.seat].Here") // an earlier key would not be heard
 		first.hold("KeyD", func() { first.until("page.screen.scene.state.Runners[page.client.seat].Pos.X === 32") })
 	}
 
