@@ -65,7 +65,8 @@ export async function withBrowser(name, use) {
   try {
     await use(async (url) => {
       const tab = await browser.newPage();
-      tab.on("pageerror", (error) => errors.push(error));
+      // Firefox reports a socket that is closed while it opens, such as an unused spare, as an error of the page.
+      tab.on("pageerror", (error) => /establish a connection to the server at wss?:|interrupted while the page was loading/.test(error.message) || errors.push(error));
       await tab.setViewport({ width: 800, height: 540 });
       await tab.goto(url, { timeout });
       tab.until = (expression) =>
