@@ -12,7 +12,7 @@ import (
 
 const module = "github.com/instep/instep"
 
-// floors gives the height of each folder of internal/, as docs/architecture.md draws them. A
+// floors gives the height of each folder of internal/, as docs/internals/architecture.md draws them. A
 // package may import from its own folder and from lower ones, so play and serve do not meet.
 var floors = map[string]int{
 	"base": 0, "state": 1, "protocol": 2, "core": 3, "play": 4, "serve": 4, "testkit": 5, "tools": 6, "e2e": 7,

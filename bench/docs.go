@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	pageFile = "../docs/performance.md"
-	plotFile = "../docs/relay-cost.svg"
+	pageFile = "../docs/reference/performance.md"
+	plotFile = "../docs/reference/relay-cost.svg"
 )
 
 // figures are all that the page shows.

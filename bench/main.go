@@ -33,7 +33,7 @@ Commands:
   cores      copying, hashing, rolling back and fixed point, beside their floors
   paths      package nav's paths, beside the published lengths and a plain A*
   walkers    a tick of package nav's crowds, for 200 and 2,000
-  docs       all of those, written into docs/performance.md with its plot
+  docs       all of those, written into docs/reference/performance.md with its plot
   native     a frame through the C library, beside the Go client (needs a C compiler)
 
 Flags:

@@ -19,7 +19,7 @@ func Main(games ...instep.AnyGame) {
 // WithDrawing gives a game, for [Main], its own look and controls in a browser.
 // files holds a JavaScript module named draw.js, at its top or in one folder,
 // beside whatever that loads. Without one, the page shows the game's position
-// fields as dots. docs/browser.md says what draw.js may export.
+// fields as dots. docs/guides/browser.md says what draw.js may export.
 func WithDrawing(game instep.AnyGame, files fs.FS) instep.AnyGame {
 	return page.Drawn{AnyGame: game, Files: files}
 }

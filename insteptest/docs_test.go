@@ -40,7 +40,7 @@ func TestTheSampleScenariosAgree(t *testing.T) {
 
 // The figures may be a little off, so that the page outlasts fine tuning.
 func TestTheTableOfModesIsTrue(t *testing.T) {
-	page, err := os.ReadFile("../docs/modes.md")
+	page, err := os.ReadFile("../docs/start/modes.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +59,7 @@ func TestTheTableOfModesIsTrue(t *testing.T) {
 			want, _ := strconv.ParseFloat(string(row[i+1]), 64)
 			return math.Abs(got[i]-want) > want/10+slack[i]
 		}) {
-			t.Errorf("docs/modes.md should say: | %.0f ms | %.0f (%.0f ms) | %.2f | %.0f | %.0f |", got[0], got[1], got[2], got[3], got[4], got[5])
+			t.Errorf("docs/start/modes.md should say: | %.0f ms | %.0f (%.0f ms) | %.2f | %.0f | %.0f |", got[0], got[1], got[2], got[3], got[4], got[5])
 		}
 	}, allModes...)
 }

@@ -17,7 +17,7 @@ import (
 
 type (
 	// A Scenario is a match to simulate. Its fields are the keys of a scenario file
-	// (docs/simulating.md): Game, Mode, Simulate, Players, Seats, Duration, Seed,
+	// (docs/guides/simulating.md): Game, Mode, Simulate, Players, Seats, Duration, Seed,
 	// FPS, Inputs, Options, Settings, InputDelay, SendRate, InterpDelay, Lean, Network and
 	// Faults. The zero value is a minute of play by up to four bots on a perfect
 	// network. Mode is a pointer, as in new(instep.Lockstep); nil is the game's.

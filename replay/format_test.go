@@ -20,7 +20,7 @@ import (
 	"github.com/instep/instep/replay"
 )
 
-// split and join follow docs/replays.md, and share no code with package record.
+// split and join follow docs/guides/replays.md, and share no code with package record.
 
 const opening, snapshotKind = "INSTEP\n\x01", 4
 
@@ -61,7 +61,7 @@ func TestTheManualDescribesTheGoldenFiles(t *testing.T) {
 			t.Errorf("the golden %s is framed otherwise", name)
 		}
 	}
-	manual, journal := string(must(os.ReadFile("../docs/replays.md"))), split(golden("journal"))
+	manual, journal := string(must(os.ReadFile("../docs/guides/replays.md"))), split(golden("journal"))
 	for _, kind := range []byte{snapshotKind, 5} {
 		b := journal[slices.IndexFunc(journal, func(p part) bool { return p.kind == kind })].bytes()
 		if sample := fmt.Sprintf("% x", b); !strings.Contains(hexIn(manual), sample) {

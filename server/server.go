@@ -2,7 +2,7 @@
 // backend and its operators reach them.
 //
 // A server simulates the games that are linked into it, and is a relay for
-// any other. docs/backend.md describes its routes, and docs/operating.md how to
+// any other. docs/operating/backend.md describes its routes, and docs/operating/server.md how to
 // put it on the internet.
 package server
 

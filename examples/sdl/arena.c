@@ -1,6 +1,6 @@
 /*
  * The arena in an SDL2 window. This file has no rules and no netcode: it reads the keyboard, calls
- * instep_update once a frame, and draws the picture. docs/native.md says how to build it.
+ * instep_update once a frame, and draws the picture. docs/guides/native.md says how to build it.
  *
  *   arena URL [MATCH [FRAMES SCREENSHOT.bmp]]
  *

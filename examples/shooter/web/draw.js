@@ -1,4 +1,4 @@
-// The shooter's front end. docs/browser.md explains what it exports.
+// The shooter's front end. docs/guides/browser.md explains what it exports.
 
 import { player } from "./controls.js";
 import { drawEffects, forgetEffects, freshHit } from "./effects.js";

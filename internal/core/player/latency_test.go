@@ -77,9 +77,9 @@ func cellular(t *testing.T, seed uint64) string {
 	return name
 }
 
-// Each row is also one of docs/modes.md, whose figure may be a little off.
+// Each row is also one of docs/start/modes.md, whose figure may be a little off.
 func TestLatencyIsNearTheLeastThatALinkAllows(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/modes.md")
+	page, err := os.ReadFile("../../../docs/start/modes.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,7 +114,7 @@ func TestLatencyIsNearTheLeastThatALinkAllows(t *testing.T) {
 				said, _ = strconv.ParseFloat(string(cells[1]), 64)
 			}
 			if math.Abs(got.latency-said) > said/10 {
-				t.Errorf("docs/modes.md says %v ms", said)
+				t.Errorf("docs/start/modes.md says %v ms", said)
 			}
 			s.Mode = new(instep.Rollback)
 			if got := measure(t, s, 1, sim.Hooks{}); got.stalls > 0 && row.link.UpTrace == "" || got.wrongPresses > 0 {

@@ -288,7 +288,7 @@ func anchors(page string) (names []string) {
 
 // The architecture page names every internal package, and only functions that exist.
 func TestArchitectureMatchesTheTree(t *testing.T) {
-	page, tree := read("docs/architecture.md"), os.DirFS(checkout)
+	page, tree := read("docs/internals/architecture.md"), os.DirFS(checkout)
 	for _, dir := range must(fs.Glob(tree, "internal/*/*")) {
 		if !regexp.MustCompile("(?m)^\\| `" + path.Base(path.Dir(dir)) + "` .*`" + path.Base(dir) + "`").MatchString(page) {
 			t.Errorf("the table of packages does not have %s", dir)

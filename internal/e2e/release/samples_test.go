@@ -28,7 +28,7 @@ import (
 	"github.com/instep/instep/server"
 )
 
-// docs/writing-a-game.md
+// docs/start/writing-a-game.md
 
 type State struct{ Runners [4]Runner } // by seat
 
@@ -104,11 +104,11 @@ func TestAShotKeepsItsAim(t *testing.T) {
 	}
 }
 
-// docs/determinism.md
+// docs/guides/determinism.md
 
 func TestDeterministic(t *testing.T) { insteptest.Deterministic(t, Game) }
 
-// docs/simulating.md
+// docs/guides/simulating.md
 
 func TestBadWiFi(t *testing.T) {
 	report, err := insteptest.Run(Game, insteptest.Scenario{
@@ -138,7 +138,7 @@ func TestThePictureNeverGoesBack(t *testing.T) {
 	}
 }
 
-// docs/fixed.md
+// docs/reference/fixed.md
 
 func Example_fixed() {
 	ship, target := fixed.Vec2{}, fixed.Vec2{X: fixed.Int(9)}
@@ -161,7 +161,7 @@ func Example_tuning() {
 	// Output: 2 <nil>
 }
 
-// docs/backend.md
+// docs/operating/backend.md
 
 func genuine(h http.Header, body, secret []byte) bool {
 	mac := hmac.New(sha256.New, secret)
@@ -172,7 +172,7 @@ func genuine(h http.Header, body, secret []byte) bool {
 	return fresh && hmac.Equal([]byte(want), []byte(h.Get("Webhook-Signature")))
 }
 
-// docs/client.md
+// docs/guides/client.md
 
 func playMatch(ctx context.Context, url string, game instep.Game[arena.State, arena.Input], draw func(*arena.State)) error {
 	readInput, play := func() arena.Input { return arena.Input{Fire: true} }, func(client.Event) {}
@@ -224,7 +224,7 @@ func TestAMatchFromJoinToWebhook(t *testing.T) {
 	}
 }
 
-// docs/replays.md. Compiled only.
+// docs/guides/replays.md. Compiled only.
 
 func _(game instep.Game[State, Input], draw func(*State, []instep.Event)) error {
 	p, err := replay.Open("match.replay", game)
@@ -240,14 +240,14 @@ func _(game instep.Game[State, Input], draw func(*State, []instep.Event)) error 
 	return p.Err()
 }
 
-// docs/guesses.md. Compiled only.
+// docs/guides/guesses.md. Compiled only.
 
 func _(ctx context.Context, game instep.Game[State, Input], ticket client.Ticket, model []byte) (any, error) {
 	c, err := client.Dial(ctx, game, ticket, client.Options{Model: model})
 	return c, err
 }
 
-// docs/determinism.md. Compiled only; package vet tests waivers.
+// docs/guides/determinism.md. Compiled only; package vet tests waivers.
 
 func _(f *instep.Frame[Input]) {
 	fmt.Println(f.Tick) //instep:allow tracing, which changes no state

@@ -86,7 +86,7 @@ type Progress struct {
 
 // A Pacer keeps a client's two places in match time. The input clock runs ahead of the
 // server's, by the time that an input takes to get there. The playout runs behind it,
-// by the time that a tick takes to come back. docs/architecture.md describes both, and
+// by the time that a tick takes to come back. docs/internals/architecture.md describes both, and
 // the C# client's Pacer gives the same results for the same calls.
 type Pacer struct {
 	Settings

@@ -1,5 +1,5 @@
 // Package record is the file format of journals, replays and desync bundles: a
-// version, then checksummed records. docs/replays.md specifies it. The package
+// version, then checksummed records. docs/guides/replays.md specifies it. The package
 // touches neither files nor the network.
 package record
 

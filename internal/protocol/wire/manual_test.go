@@ -24,7 +24,7 @@ import (
 	"github.com/instep/instep/internal/state/snapshot"
 )
 
-// A manual is docs/protocol.md. Its samples are the protocol's golden files:
+// A manual is docs/internals/protocol.md. Its samples are the protocol's golden files:
 // shipped clients depend on them, so one that fails needs a new link.Version.
 type manual struct {
 	*testing.T
@@ -32,7 +32,7 @@ type manual struct {
 }
 
 func openManual(t *testing.T) manual {
-	page, err := os.ReadFile("../../../docs/protocol.md")
+	page, err := os.ReadFile("../../../docs/internals/protocol.md")
 	return manual{t, must(page, err)}
 }
 

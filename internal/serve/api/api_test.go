@@ -111,7 +111,7 @@ func TestOpenAPIHasEveryField(t *testing.T) {
 }
 
 func TestManualHasEveryMetric(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/operating.md")
+	manual, err := os.ReadFile("../../../docs/operating/server.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,7 +120,7 @@ func TestManualHasEveryMetric(t *testing.T) {
 	names := regexp.MustCompile(`TYPE instep_(\w+)|limit="(\w+)"`).FindAllStringSubmatch(scrape.Body.String(), -1)
 	for _, name := range names {
 		if !strings.Contains(string(manual), "`"+name[1]+name[2]+"`") {
-			t.Errorf("docs/operating.md lacks %s", name[1]+name[2])
+			t.Errorf("docs/operating/server.md lacks %s", name[1]+name[2])
 		}
 	}
 	if len(names) < 30 {

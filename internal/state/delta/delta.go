@@ -3,7 +3,7 @@
 //
 // Rows that changed are gathered into groups and coded a field at a time, so
 // that each field gets its own prediction and its own code, and the inner loops
-// run over plain numbers. docs/deltas.md specifies the format.
+// run over plain numbers. docs/internals/deltas.md specifies the format.
 package delta
 
 import (

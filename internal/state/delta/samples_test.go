@@ -20,7 +20,7 @@ func TestSamplesInTheManual(t *testing.T) {
 		Units instep.Table[Unit]
 		Name  string
 	}
-	manual, err := os.ReadFile("../../../docs/deltas.md")
+	manual, err := os.ReadFile("../../../docs/internals/deltas.md")
 	if err != nil {
 		t.Fatal(err)
 	}

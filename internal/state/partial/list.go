@@ -9,7 +9,7 @@ import (
 // The list of waiting rows has a flag for each row that is equal to its baseline, since
 // only those can be waiting. It is sent as the lengths of its runs: first of rows that do
 // not wait, then of rows that do, and so on. All but the first are at least 1, and are sent
-// less that. The last run is left out. docs/deltas.md specifies it.
+// less that. The last run is left out. docs/internals/deltas.md specifies it.
 
 // A mark says what the list has for a row.
 type mark uint8

@@ -9,7 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Encode appends the canonical encoding of s, which docs/encoding.md specifies.
+// Encode appends the canonical encoding of s, which docs/internals/encoding.md specifies.
 // On an error it appends nothing.
 func (p *Plan) Encode(dst []byte, s *State) ([]byte, error) {
 	if s.err != nil {

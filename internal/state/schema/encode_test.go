@@ -37,7 +37,7 @@ func TestDocumentedSample(t *testing.T) {
 	v.Shots.Add(Shot{Aim: fixed.Degrees(fixed.Int(180))})
 	p, s := stateOf(t, v)
 
-	page, err := os.ReadFile("../../../docs/encoding.md")
+	page, err := os.ReadFile("../../../docs/internals/encoding.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 const MaxInput = 1000
 
 // An InputPlan encodes, copies and takes apart inputs of one type I, given as
-// pointers to I. It is safe for concurrent use. docs/deltas.md gives the format.
+// pointers to I. It is safe for concurrent use. docs/internals/deltas.md gives the format.
 type InputPlan struct {
 	Root *Node
 

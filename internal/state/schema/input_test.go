@@ -238,7 +238,7 @@ func TestInputSamplesInTheManual(t *testing.T) {
 		Aim    uint8
 		Say    string `instep:"max=7"`
 	}
-	manual, err := os.ReadFile("../../../docs/deltas.md")
+	manual, err := os.ReadFile("../../../docs/internals/deltas.md")
 	if err != nil {
 		t.Fatal(err)
 	}

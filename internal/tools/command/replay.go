@@ -47,7 +47,7 @@ func readRecords[T any](path string, parse func([]byte) (*T, error)) (*T, error)
 // rulesOf finds the linked game that played a match.
 func (a *app) rulesOf(spec *match.Spec) (*rules.Rules, error) {
 	err := fmt.Errorf("it was recorded by the game %q, which this program does not have. For a game in Go, run this command with its own program, which calls cli.Main. "+
-		"For a game in C#, run \"dotnet run -- verify FILE\" (or \"diff FILE\") in a project from \"%s new --csharp\", or call Replay.Verify: see docs/unity.md", spec.Game, a.name)
+		"For a game in C#, run \"dotnet run -- verify FILE\" (or \"diff FILE\") in a project from \"%s new --csharp\", or call Replay.Verify: see docs/guides/unity.md", spec.Game, a.name)
 	for _, r := range a.rules {
 		if r.Name != spec.Game {
 			continue

@@ -15,7 +15,7 @@ import (
 func TestTutorial(t *testing.T) {
 	browser, dir := newBrowser(t), filepath.Join(t.TempDir(), "coins")
 	must(t, run("", instep, "new", dir))
-	text, err := os.ReadFile("../../../../docs/tutorial.md")
+	text, err := os.ReadFile("../../../../docs/start/tutorial.md")
 	must(t, err)
 	_, rest, _ := strings.Cut(string(text), "## Try a bad network")
 	sound, broken, _ := strings.Cut(rest, "## Break it")

@@ -1,4 +1,4 @@
-// The types that a game's draw.js meets. docs/browser.md explains them.
+// The types that a game's draw.js meets. docs/guides/browser.md explains them.
 
 import type { GameEvent, Point } from "./lib/types";
 

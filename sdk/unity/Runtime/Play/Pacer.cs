@@ -46,7 +46,7 @@ namespace Instep
 
     /// <summary>
     /// A client's two places in match time. The input clock runs ahead of the server's, by the time that an input takes to get
-    /// there. The playout runs behind it, by the time that a tick takes to come back. docs/architecture.md describes both, and
+    /// there. The playout runs behind it, by the time that a tick takes to come back. docs/internals/architecture.md describes both, and
     /// Go's clock.Pacer gives the same results for the same calls.
     /// </summary>
     internal sealed class Pacer

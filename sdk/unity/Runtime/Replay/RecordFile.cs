@@ -9,7 +9,7 @@ using static System.Buffers.Binary.BinaryPrimitives;
 
 namespace Instep
 {
-    /// <summary>A replay, journal or desync bundle, up to its last whole record. docs/replays.md specifies the format.</summary>
+    /// <summary>A replay, journal or desync bundle, up to its last whole record. docs/guides/replays.md specifies the format.</summary>
     internal sealed class RecordFile
     {
         const int Format = 1, HeadSize = 6, CrcSize = 4, MaxBody = 32 << 20, MaxLog = 1 << 30;

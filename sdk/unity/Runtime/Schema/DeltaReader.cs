@@ -3,7 +3,7 @@ using static Instep.BitReader;
 
 namespace Instep.Schema
 {
-    /// <summary>Decodes StateSync's deltas, as docs/deltas.md specifies. This part reads the numbers; Group walks the rows.</summary>
+    /// <summary>Decodes StateSync's deltas, as docs/internals/deltas.md specifies. This part reads the numbers; Group walks the rows.</summary>
     internal sealed class DeltaReader
     {
         public const int GroupSize = 256;

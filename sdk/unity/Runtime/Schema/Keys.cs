@@ -3,7 +3,7 @@ using System.Collections.Generic;
 
 namespace Instep.Schema
 {
-    /// <summary>Matches the elements of slices and arrays by their keys, by the rule in docs/deltas.md.</summary>
+    /// <summary>Matches the elements of slices and arrays by their keys, by the rule in docs/internals/deltas.md.</summary>
     internal sealed class Keys
     {
         readonly Slice<bool> taken = new Slice<bool>();

@@ -1,4 +1,4 @@
-// Samples in docs/unity.md, here so that they are compiled.
+// Samples in docs/guides/unity.md, here so that they are compiled.
 using System;
 using System.Threading.Tasks;
 using Instep;

@@ -1,4 +1,4 @@
-// A sample in docs/unity.md, here so that it is compiled.
+// A sample in docs/guides/unity.md, here so that it is compiled.
 using Instep;
 using UnityEngine;
 
