@@ -46,12 +46,15 @@ var (
 
 // eachPage runs a subtest for each page of the manual.
 func eachPage(t *testing.T, test func(t *testing.T, name, text string)) {
-	pages := slices.Concat(must(fs.Glob(os.DirFS(checkout), "README*.md")), must(fs.Glob(os.DirFS(checkout), "docs/*.md")))
+	var pages []string
+	for _, pattern := range []string{"README*.md", "docs/*.md", "docs/*/*.md"} {
+		pages = append(pages, must(fs.Glob(os.DirFS(checkout), pattern))...)
+	}
 	if len(pages) == 0 {
 		t.Fatal("there are no pages")
 	}
 	for _, name := range pages {
-		t.Run(filepath.Base(name), func(t *testing.T) { test(t, name, read(name)) })
+		t.Run(strings.TrimPrefix(name, "docs/"), func(t *testing.T) { test(t, name, read(name)) })
 	}
 }
 
@@ -268,6 +271,9 @@ func TestLinks(t *testing.T) {
 			} else if anchor != "" && !slices.Contains(anchors(read(path)), anchor) {
 				t.Errorf("%s links to %s, which has only %q", name, m[1], anchors(read(path)))
 			}
+		}
+		if !heading.MatchString(text) {
+			return // it only keeps an address of a released README working
 		}
 		for _, index := range []string{"README.md", "README.zh.md"} {
 			if name != index && !strings.Contains(read(index), "]("+name+")") {
