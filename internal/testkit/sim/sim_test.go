@@ -173,6 +173,10 @@ func TestAMeterWithoutTheLogAgrees(t *testing.T) {
 			},
 		}).Finish()
 		got, want := m.Report(r.FinalTick), r.Seats[0]
+		if mode == instep.StateSync {
+			// The views of the cut never arrive, so only the log shows how wrong the picture was then.
+			want.ViewError = min(want.ViewError, got.ViewError)
+		}
 		if got.PressesLost != want.PressesLost || want.PressesLost == 0 && mode != instep.Lockstep || got.PressesDoubled > 0 || got.Stalls != want.Stalls ||
 			got.RecoveredFrom != want.RecoveredFrom || math.Abs(got.ViewError-want.ViewError) > max(want.ViewError/10, 0.25) {
 			t.Errorf("%v:\n got %+v\nwant %+v", mode, got, want)

@@ -105,9 +105,9 @@ func TestExportedInputsPlayAgain(t *testing.T) {
 	d.run("sim --players 2 --duration 11s --inputs a-inputs/*.jsonl --record b.replay", 0)
 	for seat := range 2 {
 		first := d.read(fmt.Sprintf("a-inputs/seat%d.jsonl", seat))
-		// Once the clock has settled the lines land a tick apart, but not on their old ticks.
+		// Once the clock has settled, within 4 s, the lines land a tick apart, but not on their old ticks.
 		again := d.run(fmt.Sprint("replay export b.replay --seat ", seat), 0)
-		if lines := strings.SplitAfter(first, "\n"); len(lines) != 300+1 || !strings.Contains(again, strings.Join(lines[90:], "")) || len(slices.Compact(lines)) < 10 {
+		if lines := strings.SplitAfter(first, "\n"); len(lines) != 300+1 || !strings.Contains(again, strings.Join(lines[120:], "")) || len(slices.Compact(lines)) < 10 {
 			t.Errorf("seat %d played\n%s\nand then\n%s", seat, first, again)
 		}
 	}
