@@ -1,0 +1,3 @@
+// Package recipes holds five very small games. Each one solves a problem that many games
+// have, and docs/guides/recipes.md explains them.
+package recipes
