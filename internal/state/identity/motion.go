@@ -9,6 +9,8 @@ type habits struct {
 	// row. It is all that is known of the game's scale: a much longer step is a
 	// leap, and says that another thing has taken the place.
 	pace int64
+	// stood is the longest gap, in ticks, across which a thing has stood still.
+	stood int64
 
 	start            int64 // of the latest gap that Continues saw
 	fastest, earlier int64 // the greatest steps a tick in that gap, and in the one before
@@ -94,6 +96,13 @@ func (k *Kind) follows(a, b *thing, g *Gap) bool {
 	}
 	if a.owner != b.owner {
 		same = k.changesHands(a, steady, k.inReach(step, g)) && same
+	}
+	if step.zero() {
+		k.stood = max(k.stood, ticks)
+	} else if !same && k.pace == 0 && 0 < k.stood && k.stood < ticks {
+		// Things have only stood still so far, and none is known to last for so long. They may
+		// all have been replaced, and two such gaps in a row would look like a steady motion.
+		return false
 	}
 	k.history.at(g.Start + g.Ticks)[k.address(b)] = motion{step.over(ticks), uint16(ticks), changes, same}
 	return same

@@ -253,3 +253,20 @@ func TestRowsAreKnownByAnInnerOwner(t *testing.T) {
 		t.Errorf("drawn as %v", got)
 	}
 }
+
+// After a long gap, a slice of mines holds only new ones. Several such gaps in a row look like a steady motion.
+func TestThingsThatStoodStillDoNotSlideAcrossLongGaps(t *testing.T) {
+	var samples []Sample
+	for _, tick := range []int64{1, 2, 3, 4, 24, 44, 64, 65} {
+		samples = append(samples, Sample{list(at(0, 10*tick+10), at(0, 10*tick+20), at(0, 10*tick+30)), tick})
+	}
+	track, dst := New(plan).NewTrack(), plan.New()
+	for tick := 1.3; tick < 65; tick += 0.5 {
+		track.Draw(dst, samples, tick)
+		for _, mine := range in(dst).List {
+			if mine.Pos.X%fixed.Int(10) != 0 {
+				t.Fatalf("at tick %v a mine is drawn at %v", tick, mine.Pos.X)
+			}
+		}
+	}
+}
