@@ -65,12 +65,16 @@ func (s *Static) ready() *tree { return &s.tree }
 // allocates only when it holds more than ever before. The zero Dynamic is empty.
 //
 // A result depends only on the shapes and IDs added since Reset, and not on their order.
-type Dynamic struct{ tree tree }
+type Dynamic struct {
+	tree  tree
+	lifts []lift
+}
 
 // Reset removes all shapes.
 func (d *Dynamic) Reset() {
 	t := &d.tree
 	t.items, t.corners, t.order = t.items[:0], t.corners[:0], t.order[:0]
+	d.lifts = d.lifts[:0]
 }
 
 // Add adds a shape under an ID of the caller's choice: a row's ID, a seat or an index. Several

@@ -63,3 +63,23 @@ func ExampleMover() {
 	fmt.Println(moved.Pos, moved.OnGround, len(moved.Touches()))
 	// Output: {4.5 1.5} true 2
 }
+
+func ExampleDynamic_AddLift() {
+	plank := geom.Box(at(-2, -1), at(2, 0))
+	hero := geom.Mover{Body: geom.Circle(fixed.Vec2{}, fixed.One), Up: at(0, 1)}
+
+	var lifts geom.Dynamic
+	lift, pos, vel := at(0, 0), at(0, 1), fixed.Vec2{}
+	for range 10 {
+		motion := at(1, -2)
+		lift = lift.Add(motion)
+		lifts.Reset()
+		lifts.AddLift(1, plank.At(lift), motion)
+
+		vel.Y -= fixed.One / 16
+		moved := hero.Move(pos, vel, &lifts)
+		pos, vel = moved.Pos, moved.Vel
+	}
+	fmt.Println(lift, pos)
+	// Output: {10 -20} {10 -19}
+}

@@ -60,10 +60,12 @@ type Moved struct {
 	// Vel is the move that was asked for, less the parts that were blocked. A game that keeps a
 	// velocity in units a tick can go on with it.
 	Vel fixed.Vec2
-	// OnGround reports whether the body met ground, and Ground is the last that it met. To ride a
-	// lift, add the lift's motion to the next move.
+	// OnGround reports whether the body met ground, and Ground is the last that it met.
 	OnGround bool
 	Ground   Touch
+	// Carried is how far a lift took the body; see [Dynamic.AddLift]. It is part of Pos, but not of
+	// Vel. Add it to the velocity of a jump if the body should keep the lift's speed.
+	Carried fixed.Vec2
 	// Stuck reports that the body began inside a shape and found no room outside it, as when it is
 	// crushed against a wall.
 	Stuck bool
@@ -76,9 +78,10 @@ type Moved struct {
 // them. It holds the first eight.
 func (m *Moved) Touches() []Touch { return m.touches[:m.count] }
 
-// Move moves the body from pos by vel, which is this tick's motion. First it pushes the body out of
-// any shape that it is inside. The body never passes through a shape, and does not catch on the
-// seams between shapes that form one surface. It may end inside a shape by 1/16,384 of its own size.
+// Move moves the body from pos by vel, which is this tick's motion. First it lets a lift carry the
+// body, and pushes the body out of any shape that it is inside. The body never passes through a
+// shape, and does not catch on the seams between shapes that form one surface. It may end inside a
+// shape by 1/16,384 of its own size.
 func (m Mover) Move(pos, vel fixed.Vec2, obstacles ...Obstacles) Moved {
 	body, inner := bodies(m.Body)
 	mv := move{blocks: m.Blocks, body: body.convex(), inner: inner.convex()}
@@ -87,6 +90,7 @@ func (m Mover) Move(pos, vel fixed.Vec2, obstacles ...Obstacles) Moved {
 	}
 
 	out := Moved{Pos: pos}
+	mv.ride(obstacles, &out)
 	mv.pushOut(obstacles, &out)
 	start := out.Pos
 	out.Vel = mv.slide(obstacles, &out, vel)
@@ -125,6 +129,8 @@ type move struct {
 	body, inner convex
 	up          fixed.Vec2 // a unit vector, or zero
 	leastRise   fixed.Num  // how far the normal of ground points up, at least
+	riding      bool       // while lift carries the body, and so is not in its way
+	lift        Touch
 }
 
 func (mv *move) isGround(normal fixed.Vec2) bool {
@@ -178,6 +184,9 @@ func (mv *move) first(obstacles []Obstacles, p path) (touch Touch, stop Hit, ok 
 	for set, o := range obstacles {
 		tree := o.ready()
 		tree.search(lane.distance, func(it *item) fixed.Num {
+			if mv.riding && set == mv.lift.Set && it.id == mv.lift.ID {
+				return best.hit.Distance
+			}
 			hit, ok := p.sweep(mv.inner, tree.shape(it))
 			if !ok || hit.Normal.Dot(p.to.Sub(p.from)) >= 0 {
 				return best.hit.Distance // a body that is inside a shape may leave it
