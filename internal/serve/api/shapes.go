@@ -164,7 +164,7 @@ func (f found) summarize() description {
 	if o := f.Outcome; o != nil {
 		d.State, d.Outcome = "over", &match.Outcome{
 			Ending: o.Ending, Tick: o.Tick, Hash: o.Hash,
-			Reason: o.Reason, DecidedBy: o.DecidedBy, Witnesses: o.Witnesses, Referee: o.Referee,
+			Reason: o.Reason, DecidedBy: o.DecidedBy, Witnesses: o.Witnesses, Referee: o.Referee, RefereeFrom: o.RefereeFrom,
 		}
 	}
 	return d
