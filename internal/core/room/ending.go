@@ -74,7 +74,7 @@ func (r *Room) finish(o match.Outcome) {
 	if r.Journal != nil {
 		r.Journal.Outcome(o)
 	}
-	r.Log.Info("match over", "ending", o.Ending, "tick", o.Tick, "reason", o.Reason)
+	r.Log.Info("match over", "ending", o.Ending, "tick", o.Tick, "reason", o.Reason, "decided_by", o.DecidedBy)
 	r.wake()
 }
 
