@@ -21,6 +21,7 @@ namespace Instep.Tests
             yield return ("records: a disputed duel stores both states, and its replay settles it", () => Disputed(new Relay(servers)));
             yield return ("records: a replay is verified, stepped, sought and drawn", () => Replayed(new Relay(servers)));
             yield return ("records: the referee sample outranks a lying majority", () => Refereed(servers));
+            yield return ("records: the bot command plays a match, and says which token it lacks", () => PlayedByCommand(servers));
         }
 
         static FrameClient<Brawl, Keys>[] Brawlers(Relay relay, params long[] wrongAt)
@@ -126,6 +127,27 @@ namespace Instep.Tests
             Equal(outcome.Text("decided_by"), "referee", "who decided");
             (int status, string output) = Servers.Run("/usr/bin/env", $"{Program.Runtime} {Program.Beside("Referee.dll")} verify {relay.AwaitFile("*.replay")}");
             That(status == 0 && output.Contains($"the game ends with {result}"), $"\"{output}\" verifies the replay");
+        }
+
+        static void PlayedByCommand(Servers servers)
+        {
+            var relay = new Relay(servers, secret: new string('s', 32));
+            (int Status, string Output) Command(string token, string arguments) =>
+                Servers.Run("/usr/bin/env", $"INSTEP_TOKEN={token} {Program.Runtime} {Program.Beside("Referee.dll")} {arguments}");
+            (int status, string output) = Command("", $"referee {relay.Url}");
+            That(status == 1 && output.Contains("instep token --role referee"), $"\"{output}\" says how to get a token");
+
+            using var http = new HttpClient { DefaultRequestHeaders = { Authorization = new AuthenticationHeaderValue("Bearer", relay.Token("--role admin")) } };
+            string terms = Json.Write(("game", "coins"), ("version", "1"), ("seats", 4), ("tick_rate", 30), ("options", new byte[] { 4 }));
+            http.PutAsync($"{relay.Url}/v1/matches/m", new StringContent(terms)).Result.EnsureSuccessStatusCode();
+            (status, output) = Command(relay.Token("--sub ada"), $"bot {relay.Url} m");
+            That(status == 0 && output.Contains("Finished at tick 120 with the result 00"), $"\"{output}\" has the outcome");
+            relay.AwaitLog("decided_by=vote");
+
+            var replay = new Replay<Coins, Controls>(Coins.Info, File.ReadAllBytes(relay.AwaitFile("*.replay")), () => new Coins());
+            var places = new HashSet<Vec2>();
+            while (replay.Step()) places.Add(replay.State.Runners[0].Pos);
+            That(places.Count > 3, $"the bot has run about, to {places.Count} places");
         }
 
         sealed class Forged : IGame<Controls>

@@ -70,7 +70,7 @@ namespace Instep
             try
             {
                 Outcome? outcome = await FollowAsync(match, cancel).ConfigureAwait(false);
-                Log(outcome == null ? $"{match}: ended, and the server did not say how" : $"{match}: {outcome.Ending} at tick {outcome.Tick} with the result {ReplayVerdict.Hex(outcome.Result)}");
+                Log(outcome == null ? $"{match}: ended, and the server did not say how" : $"{match}: {outcome}");
             }
             catch (InstepException e)
             {

@@ -140,6 +140,10 @@ namespace Instep
         public byte[] Result { get; }
         /// <summary>Why, if it did not finish.</summary>
         public string Reason { get; }
+
+        /// <summary>A line for a log, such as "Finished at tick 240 with the result 01". The result is in hexadecimal.</summary>
+        public override string ToString() =>
+            $"{Ending} at tick {Tick}" + (Ending == Ending.Finished ? $" with the result {ReplayVerdict.Hex(Result)}" : "") + (Reason == "" ? "" : $": {Reason}");
     }
 
     /// <summary>How sure an event is. Each comes as Predicted, and then as one of the other two.</summary>
