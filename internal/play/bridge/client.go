@@ -250,7 +250,7 @@ func (c *Client) Send(data []byte, to []instep.Seat) error {
 // usable returns an error unless the client has a session that goes on.
 func (c *Client) usable() error {
 	if c.err == nil && c.session == nil {
-		return ErrNotJoined
+		return errNotJoined
 	}
 	return c.err
 }

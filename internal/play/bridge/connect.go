@@ -134,7 +134,7 @@ func (c *Client) open() error {
 // Ticket returns the ticket as JSON, for Connect. It admits its holder to the seat, so it is a secret.
 func (c *Client) Ticket() ([]byte, error) {
 	if c.session == nil {
-		return nil, ErrNotJoined
+		return nil, errNotJoined
 	}
 	return json.Marshal(c.config.Ticket)
 }

@@ -11,8 +11,8 @@ import (
 // ErrInput means that the image of an input could not be read. Play goes on.
 var ErrInput = errors.New("the input cannot be read")
 
-// ErrNotJoined means that a call needs the ticket, which has not come yet.
-var ErrNotJoined = errors.New("the client has not joined yet: wait until its status says so")
+// errNotJoined means that a call needs the ticket, which has not come yet.
+var errNotJoined = errors.New("the client has not joined yet: wait until its status says so")
 
 // ErrPlayOnly means that a call was left out of this build: see [PlayOnly].
 var ErrPlayOnly = errors.New("this client was built for a page that only plays: for replays, guess models and the calls for testing, use build web --client-only")
@@ -60,7 +60,7 @@ var codes = [...]struct {
 	NoMatch:     {"no_match", session.ErrNoMatch},
 	Closed:      {"closed", session.ErrClosed},
 	BadInput:    {"bad_input", ErrInput},
-	NotJoined:   {"not_joined", ErrNotJoined},
+	NotJoined:   {"not_joined", errNotJoined},
 }
 
 // CodeNames returns the name of each Code, by value, such as "match_over".

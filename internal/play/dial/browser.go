@@ -38,13 +38,13 @@ func Post(ctx context.Context, url, token string, body []byte) (status int, answ
 	}
 	controller := window.Get("AbortController").New()
 	defer controller.Call("abort")
-	resp, err := Await(ctx, window.Call("fetch", url, object{
+	resp, err := await(ctx, window.Call("fetch", url, object{
 		"method": "POST", "headers": headers, "body": toJS(body), "signal": controller.Get("signal"),
 	}))
 	if err != nil {
 		return 0, nil, err
 	}
-	buffer, err := Await(ctx, resp.Call("arrayBuffer"))
+	buffer, err := await(ctx, resp.Call("arrayBuffer"))
 	if err != nil {
 		return 0, nil, err
 	}
@@ -57,8 +57,8 @@ func Post(ctx context.Context, url, token string, body []byte) (status int, answ
 // why a request failed.
 func Permanent(error) bool { return false }
 
-// Await waits for a promise. It must not be called inside a js.Func.
-func Await(ctx context.Context, promise js.Value) (js.Value, error) {
+// await waits for a promise. It must not be called inside a js.Func.
+func await(ctx context.Context, promise js.Value) (js.Value, error) {
 	settled := make(chan js.Value, 1)
 	var then js.Func
 	then = js.FuncOf(func(_ js.Value, args []js.Value) any {
@@ -179,7 +179,7 @@ func openWebTransport(ctx context.Context, at match.Addresses, deliver func(js.V
 	}
 	session := window.Get("WebTransport").New(at.WebTransport, options)
 	session.Get("closed").Call("catch", ignore)
-	if _, err := Await(ctx, session.Get("ready")); err != nil {
+	if _, err := await(ctx, session.Get("ready")); err != nil {
 		session.Call("close")
 		return nil, err
 	}
@@ -199,7 +199,7 @@ func openWebTransport(ctx context.Context, at match.Addresses, deliver func(js.V
 	reader := datagrams.Get("readable").Call("getReader")
 	go func() {
 		for {
-			next, err := Await(context.Background(), reader.Call("read"))
+			next, err := await(context.Background(), reader.Call("read"))
 			if err != nil || next.Get("done").Bool() {
 				return
 			}

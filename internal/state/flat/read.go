@@ -8,8 +8,8 @@ import (
 	"unsafe"
 )
 
-// MaxItems is the most items that Read takes in one slice, and bytes in one string.
-const MaxItems = 1 << 16
+// maxItems is the most items that Read takes in one slice, and bytes in one string.
+const maxItems = 1 << 16
 
 // A Resolver returns the size bytes that a reference leads to, or nil if there are none.
 type Resolver func(reference uint64, size int) []byte
@@ -79,8 +79,8 @@ func (r reader) items(elem *Type, first unsafe.Pointer, count int, b []byte) err
 // follow returns the items of the string or slice whose reference starts b.
 func (r reader) follow(t *Type, b []byte, itemSize int) (items []byte, count int, err error) {
 	at, n := binary.NativeEndian.Uint64(b), binary.NativeEndian.Uint64(b[word:])
-	if n > MaxItems {
-		return nil, 0, fmt.Errorf("%s has %d items, and the most is %d", cmp.Or(t.Name, "a list"), n, MaxItems)
+	if n > maxItems {
+		return nil, 0, fmt.Errorf("%s has %d items, and the most is %d", cmp.Or(t.Name, "a list"), n, maxItems)
 	}
 	switch size := int(n) * itemSize; {
 	case size == 0:

@@ -28,8 +28,6 @@ namespace Instep
         /// <summary>The low n bits set, for n from 0 to 64.</summary>
         public static ulong Mask(int n) => n == 64 ? ulong.MaxValue : (1UL << n) - 1;
 
-        public static ulong Zigzag(long v) => (ulong)((v << 1) ^ (v >> 63));
-
         public static long Unzigzag(ulong v) => (long)(v >> 1) ^ -(long)(v & 1);
 
         /// <summary>|v|, which for the least long needs all 64 bits.</summary>

@@ -70,9 +70,6 @@ namespace Instep
         /// <summary>The platform of a join or a client that names none. In Unity's WebGL player it is the browser's.</summary>
         public static ClientPlatform Default { get; set; } = new ClientPlatform();
 
-        /// <summary>Whether the SDK may use threads.</summary>
-        public bool Threads => Tasks.Threads;
-
         /// <summary>The transports that it has, best first.</summary>
         public virtual IReadOnlyList<TransportKind> Transports => Both;
 
@@ -80,7 +77,7 @@ namespace Instep
 
         /// <summary>Starts to open a socket, without blocking. Attempts are counted from 0, so that each can try another address of a name.</summary>
         public virtual IPacketSocket Open(TransportKind transport, string address, int attempt) =>
-            transport == TransportKind.Udp ? new UdpSocket(address, Threads) : new WebSocketClient(address);
+            transport == TransportKind.Udp ? new UdpSocket(address, Tasks.Threads) : new WebSocketClient(address);
 
         /// <summary>Posts JSON, with a bearer token unless that is null. The task fails if there is no answer at all.</summary>
         public virtual Task<HttpAnswer> Post(string url, string? token, string json, CancellationToken cancel) => SystemHttp.Send(url, token, json, cancel);
