@@ -2,12 +2,14 @@
 # Builds the SDK and runs its tests on .NET and on Mono, against the Go server. It needs Go, a C compiler, the .NET SDK
 # (8 or later) and Mono, and installs the last two where it can.
 #
-#   test.sh [--quick] [--mono] [--build] [WORD...]
+#   test.sh [--quick] [--mono] [--build] [--api] [--record] [WORD...]
 #
 #   WORD      runs only the tests whose names contain one of the words
 #   --quick   uses .NET only, keeps its builds in Build~, and compiles only what has changed
 #   --mono    is --quick on Mono
 #   --build   compiles, and runs no test
+#   --api     only checks that nothing in Tests~/api/recorded.txt has gone or changed
+#   --record  is --api, and then adds what is new to that file
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -16,24 +18,20 @@ missing() {
 	exit 2
 }
 
-runtimes=(dotnet mono) quick= run=yes
+runtimes=(dotnet mono) quick= run=yes api=
 while [[ ${1:-} == --* ]]; do
 	case $1 in
 	--quick) runtimes=(dotnet) quick=yes ;;
 	--mono) runtimes=(mono) quick=yes ;;
 	--build) run= ;;
-	*) missing "unknown flag $1: the flags are --quick, --mono and --build" ;;
+	--api) quick=yes api=check ;;
+	--record) quick=yes api=record ;;
+	*) missing "unknown flag $1: the flags are --quick, --mono, --build, --api and --record" ;;
 	esac
 	shift
 done
 
-command -v go >/dev/null || missing "Go is missing: see https://go.dev/dl"
 . ../../.ci/dotnet
-mono_libs=${MONO_LIBS:-/usr/lib/mono/4.5}
-../../.ci/need gcc gcc
-../../.ci/need mcs mono-devel
-../../.ci/need "${INSTEP_CHROMIUM:-chromium}" chromium
-[ -e "$mono_libs/System.Net.Http.dll" ] || missing "set MONO_LIBS to Mono's folder lib/mono/4.5"
 
 if [ "$quick" ]; then
 	out=$PWD/Build~
@@ -81,9 +79,6 @@ generate() {
 	"$out/rig" vectors "$out/vectors"
 }
 
-go build -buildvcs=false -ldflags=-w -o "$out/" ../../cmd/instep './Tests~/rig' github.com/nats-io/nats-server/v2
-cached "$out/vectors" "$out/instep" "$out/rig" 'Samples~/Arena/Arena.g.cs' -- generate
-
 sdk=$(dotnet --list-sdks | sed -n 's/^\([^ ]*\) \[\(.*\)\]/\2\/\1/p' | tail -n 1)
 runtime=$(dotnet --list-runtimes | sed -n 's/^Microsoft.NETCore.App \([^ ]*\) \[\(.*\)\]/\2\/\1/p' | tail -n 1)
 
@@ -124,9 +119,10 @@ build_dotnet() {
 			{ cat "$out/build.log" && false; }
 		built=("$bin/Instep.dll")
 	fi
-	compile_tests
+	(csc Api.exe -t:exe 'Tests~'/{api,engine}/*.cs -nullable:annotations -define:UNITY_WEBGL {Unity,Unity/WebGL}/*.cs)
+	[ "$api" ] || compile_tests
 	echo "{\"runtimeOptions\": {\"framework\": {\"name\": \"Microsoft.NETCore.App\", \"version\": \"${runtime##*/}\"}}}" |
-		tee "$bin"/{Referee,Native}.runtimeconfig.json >"$bin/Instep.Tests.runtimeconfig.json"
+		tee "$bin"/{Referee,Native,Api}.runtimeconfig.json >"$bin/Instep.Tests.runtimeconfig.json"
 }
 
 # Mono's class library is the nearest to Unity's that can be had outside the editor.
@@ -137,6 +133,25 @@ build_mono() {
 	compile_tests
 }
 
+check_api() {
+	dotnet "$out/dotnet/Api.exe" 'Tests~/api/recorded.txt' "$1"
+}
+
+if [ "$api" ]; then
+	build_dotnet
+	check_api $api
+	exit
+fi
+
+command -v go >/dev/null || missing "Go is missing: see https://go.dev/dl"
+mono_libs=${MONO_LIBS:-/usr/lib/mono/4.5}
+../../.ci/need gcc gcc
+../../.ci/need mcs mono-devel
+../../.ci/need "${INSTEP_CHROMIUM:-chromium}" chromium
+[ -e "$mono_libs/System.Net.Http.dll" ] || missing "set MONO_LIBS to Mono's folder lib/mono/4.5"
+go build -buildvcs=false -ldflags=-w -o "$out/" ../../cmd/instep './Tests~/rig' github.com/nats-io/nats-server/v2
+cached "$out/vectors" "$out/instep" "$out/rig" 'Samples~/Arena/Arena.g.cs' -- generate
+
 builds=()
 for name in "${runtimes[@]}"; do
 	"build_$name" &
@@ -146,6 +161,7 @@ for build in "${builds[@]}"; do wait "$build"; done
 [ "$run" ] || exit 0
 
 status=0
+if [[ $# == 0 && ${runtimes[0]} == dotnet ]]; then check_api check || status=1; fi
 for name in "${runtimes[@]}"; do
 	echo "== $name $("$name" --version | head -n 1)"
 	"$name" "$out/$name/Instep.Tests.exe" "$out" "$@" || status=1

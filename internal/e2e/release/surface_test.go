@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"net/http"
 	"os"
@@ -33,25 +34,52 @@ func (s surface) add(format string, args ...any) {
 	s[strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")] = true
 }
 
+// lacks returns the lines of an earlier surface that s does not have.
+func (s surface) lacks(earlier iter.Seq[string]) (gone []string) {
+	for line := range earlier {
+		if line := strings.TrimSpace(line); !s[line] {
+			gone = append(gone, line)
+		}
+	}
+	slices.Sort(gone)
+	return gone
+}
+
+// keeps fails the test unless s has every line of a file. If it has, -record adds the new lines.
+func (s surface) keeps(t *testing.T, file string) {
+	for _, line := range s.lacks(strings.Lines(string(must(os.ReadFile(file))))) {
+		t.Errorf("gone or changed: %s", line)
+	}
+	if *record && !t.Failed() {
+		must(0, os.WriteFile(file, []byte(strings.Join(slices.Sorted(maps.Keys(s)), "\n")+"\n"), 0o666))
+	}
+}
+
+// A sourceEdit replaces text in a source file. gone is a part of a line that the surface must lose by
+// it, or empty if the surface must lose none.
+type sourceEdit struct{ from, to, gone string }
+
+// tryEdits checks which edits of a source take lines from its surface.
+func tryEdits(t *testing.T, surfaceOf func(source string) surface, source string, edits []sourceEdit) {
+	for _, e := range edits {
+		if !strings.Contains(source, e.from) {
+			t.Fatalf("the source has no %q", e.from)
+		}
+		got := strings.Join(surfaceOf(strings.Replace(source, e.from, e.to, 1)).lacks(maps.Keys(surfaceOf(source))), "\n")
+		if !strings.Contains(got, e.gone) || e.gone == "" && got != "" {
+			t.Errorf("%q in place of %q: lost %q, want %q", e.to, e.from, got, e.gone)
+		}
+	}
+}
+
 func TestNothingPromisedHasGone(t *testing.T) {
-	const file = "testdata/surface.txt"
 	s := surface{}
 	s.addCommands(t)
 	s.addScenarioKeys(t)
 	s.addReportKeys(t)
 	s.addHTTP()
 	s.addMetrics(t)
-	if *record {
-		if err := os.WriteFile(file, []byte(strings.Join(slices.Sorted(maps.Keys(s)), "\n")+"\n"), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	for line := range strings.Lines(string(must(os.ReadFile(file)))) {
-		line = strings.TrimSpace(line)
-		if !s[line] {
-			t.Errorf("gone or changed: %s", line)
-		}
-	}
+	s.keeps(t, "testdata/surface.txt")
 }
 
 func (s surface) addCommands(t *testing.T) {

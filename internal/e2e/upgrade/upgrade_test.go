@@ -212,20 +212,3 @@ func TestBothVersionsPlayOnTheReleasedServerAndThroughItsUpgrade(t *testing.T) {
 	finish()
 	s.verify(slices.Concat(whole, resumed))
 }
-
-func TestCSharpAPIKeepsWorking(t *testing.T) {
-	list := func(version string) []string {
-		out, err := program(t, version, "csharp").Output()
-		Check(t, err)
-		return strings.Split(string(out), "\n")
-	}
-	released, today := list("released"), list("today")
-	if len(released) < 500 {
-		t.Fatalf("the release's API has only %d lines", len(released))
-	}
-	for _, line := range released {
-		if !slices.Contains(today, line) {
-			t.Errorf("gone or changed: %s", line)
-		}
-	}
-}

@@ -1,24 +1,17 @@
 using System;
-using System.Collections.Generic;
 using System.Linq;
-using System.Reflection;
 using System.Threading;
 using CoinsSample;
 using Instep;
 
 /// <summary>
 /// The C# twin of the Go player, with the same arguments and output. It plays the arena in matches whose
-/// names contain "statesync", and Coins in the others. With no arguments it lists the SDK's API.
+/// names contain "statesync", and Coins in the others.
 /// </summary>
 static class Player
 {
     static void Main(string[] args)
     {
-        if (args.Length == 0)
-        {
-            foreach (string line in Api()) Console.WriteLine(line);
-            return;
-        }
         foreach (string[] at in args.Skip(1).Chunk(2)) new Thread(() => Join(args[0], at[0], at[1])).Start();
     }
 
@@ -46,23 +39,6 @@ static class Player
             Outcome outcome = client.Status.Outcome;
             if (outcome?.Tick != client.ConfirmedTick) throw new Exception($"{match} ended at tick {client.ConfirmedTick}", client.Error);
             Console.WriteLine($"{match} {outcome.Tick} {outcome.Hash} {client.Stats.Desyncs} {client.Stats.InputsMissed}");
-        }
-    }
-
-    /// <summary>A line for each member that a user can reach. One line has all that an implementer must write.</summary>
-    static IEnumerable<string> Api()
-    {
-        const BindingFlags all = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Instance | BindingFlags.Static;
-        foreach (Type type in typeof(Ticket).Assembly.GetExportedTypes().Append(typeof(CoinsBehaviour).BaseType.GetGenericTypeDefinition()))
-        {
-            yield return $"{type} is a {(type.IsValueType ? "struct" : "class")}";
-            if (!type.IsSealed) yield return $"{type} needs {string.Join(", ", type.GetMethods(all).Where(m => m.IsAbstract).Select(m => m.ToString()).Order())}";
-            foreach (Type face in type.GetInterfaces().Where(face => face.IsVisible)) yield return $"{type} is {face}";
-            foreach (MemberInfo member in type.GetMembers(all))
-            {
-                if (member is MethodBase method && (method.IsPublic || method.IsFamily)) yield return $"{type}: {method}";
-                if (member is FieldInfo field && (field.IsPublic || field.IsFamily)) yield return $"{type}: {field} {(field.IsLiteral ? field.GetRawConstantValue() : "")}";
-            }
         }
     }
 }
