@@ -21,12 +21,16 @@ type thing struct {
 }
 
 // world has a car that seat 0 drives now and then, the newest mines, a stream of
-// drops, an array slot that is used again, and a bomb of each seat.
+// drops, an array slot that is used again, a runner that dashes, and a bomb of each seat.
 type world struct {
 	Cars         instep.Table[thing]
 	Mines, Drops []thing
 	Slots        [1]thing
-	Bombs        [2]struct {
+	Runners      [1]struct {
+		Pos   fixed.Vec2 `instep:"position"`
+		Lives uint8      `instep:"snap"`
+	}
+	Bombs [2]struct {
 		Owner instep.Seat `instep:"owner"`
 		At    instep.Tick
 	}
@@ -54,6 +58,8 @@ var game, _ = rules.Of(instep.Game[world, struct{}]{Name: "judged", Version: "1"
 			s.Drops[i].Pos.X += fixed.One
 		}
 		s.Slots[0].Pos.X = fixed.Int(1 + int64(f.Tick%20))
+		s.Runners[0].Pos.X = fixed.Int(int64(f.Tick + f.Tick/50*20))
+		s.Runners[0].Lives = uint8(f.Tick / 100)
 		for i, b := range s.Bombs {
 			if b.At == f.Tick {
 				f.Emit(instep.Event{Kind: 1, Subject: instep.ID(i)})
@@ -194,6 +200,16 @@ func TestRows(t *testing.T) {
 		"a slot that slides to its next use": {func(c *script) {
 			if c.tick/20 == 4 {
 				blendInPlace(c.drawn().Slots[:], c.at(0).Slots[:], c.at(1).Slots[:])
+			}
+		}, counts{misplaced: 1}},
+		"a runner that is blended through a dash": {spoil: func(c *script) {
+			if c.tick == 149 {
+				c.drawn().Runners[0].Pos = c.at(0).Runners[0].Pos.Lerp(c.at(1).Runners[0].Pos, fixed.Half)
+			}
+		}},
+		"the same, across a snap": {func(c *script) {
+			if c.tick == 99 {
+				c.drawn().Runners[0].Pos = c.at(0).Runners[0].Pos.Lerp(c.at(1).Runners[0].Pos, fixed.Half)
 			}
 		}, counts{misplaced: 1}},
 		"a slot that slides to the origin": {func(c *script) {

@@ -18,6 +18,7 @@ type group struct {
 	named     bool    // IDs or keys say which row is which. Else their motion must
 	listed    bool    // its rows can come and go: they are in a slice or a Table
 	placed    bool    // it has positions
+	snaps     bool    // its rows are slots of an array with a snap counter, so the game says when they jump
 	predict   bool    // it is under the tag predict
 	precision float64 // to which views round its positions
 }
@@ -90,13 +91,13 @@ type place struct {
 
 func newLayout(plan *schema.Plan) *layout {
 	l := new(layout)
-	l.root = l.compile(plan.Root, nil, true, false)
+	l.root = l.compile(plan.Root, nil, true, false, false)
 	l.sizes = make([]int, len(l.groups))
 	return l
 }
 
 // compile returns the place of n, which is an element of collection unless that is nil.
-func (l *layout) compile(n, collection *schema.Node, named, listed bool) *place {
+func (l *layout) compile(n, collection *schema.Node, named, listed, snaps bool) *place {
 	if n.Const {
 		return nil
 	}
@@ -104,11 +105,12 @@ func (l *layout) compile(n, collection *schema.Node, named, listed bool) *place 
 	if collection != nil {
 		identified := collection.Kind == schema.Table || n.KeyField != nil
 		named, listed = named && identified, listed || collection.Kind != schema.Array
+		snaps = !listed && n.SnapField != nil
 		isRow = isRow || collection.Kind != schema.Array && n.Has&schema.TagPosition == 0 && (identified || n.OwnerField != nil)
 	}
 	if isRow {
 		p.group = len(l.groups)
-		l.groups = append(l.groups, group{n.Path, named, listed, n.Position, n.Predict, n.Precision.Float64()})
+		l.groups = append(l.groups, group{n.Path, named, listed, n.Position, snaps, n.Predict, n.Precision.Float64()})
 	}
 	add := func(inner *place) {
 		if inner != nil {
@@ -116,10 +118,10 @@ func (l *layout) compile(n, collection *schema.Node, named, listed bool) *place 
 		}
 	}
 	for _, f := range n.Fields {
-		add(l.compile(f, nil, named, listed))
+		add(l.compile(f, nil, named, listed, snaps))
 	}
 	if n.Elem != nil {
-		add(l.compile(n.Elem, n, named, listed))
+		add(l.compile(n.Elem, n, named, listed, snaps))
 	}
 	if !isRow && len(p.inner) == 0 {
 		return nil

@@ -59,7 +59,7 @@ func (t *tracker) follow(g *group, old *tracked, rows list, tick instep.Tick) tr
 		}
 		was, before := &old.rows[i], &old.pasts[i]
 		p.step, p.stepped = r.pos.minus(was.pos), true
-		if length := before.step.distance(point{}); before.pace > 0 && length > jumpFactor*max(before.pace, p.step.distance(point{})) {
+		if length := before.step.distance(point{}); !g.snaps && before.pace > 0 && length > jumpFactor*max(before.pace, p.step.distance(point{})) {
 			before.jumpedAt = tick - 1
 		}
 		r.id, p.since, p.handedAt, p.jumpedAt = was.id, before.since, before.handedAt, before.jumpedAt
