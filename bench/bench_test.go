@@ -26,7 +26,7 @@ func TestEveryContenderDelivers(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if r.CPU[name] <= 0 || r.Delivered[name] < 0.5 || r.Delivered[name] > 1.5 || r.BytesDown[name] < 20 {
+			if r.CPU[name] <= 0 || r.Delivered[name] < 0.5 || r.Delivered[name] > 1 || r.BytesDown[name] < 20 {
 				t.Errorf("%+v", *r)
 			}
 		})
@@ -48,5 +48,34 @@ func TestPlotLeavesOutSaturatedRuns(t *testing.T) {
 	})
 	if err := xml.Unmarshal(svg, new(struct{})); err != nil || strings.Count(string(svg), "<circle") != 3 {
 		t.Errorf("%v in\n%s", err, svg)
+	}
+}
+
+func TestTheLargeStateIsPlayed(t *testing.T) {
+	t.Parallel()
+	l, err := measureTown(true, 20, 5)
+	if err != nil || len(l) != 5 {
+		t.Fatalf("%v, %v", l, err)
+	}
+	for _, r := range l {
+		if r.Time <= 0 {
+			t.Errorf("%+v", r)
+		}
+	}
+}
+
+func TestEachSectionIsWrittenAlone(t *testing.T) {
+	page, err := os.ReadFile(pageFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range sections {
+		got, err := replaceSection(page, name, "new figures\n")
+		if err != nil || commands[name] == nil || !strings.Contains(string(got), "new figures") {
+			t.Errorf("%s: %v", name, err)
+		}
+		if got, want := strings.Count(string(got), "<!--"), 2*len(sections); got != want {
+			t.Errorf("after writing %s the page has %d marks, want %d", name, got, want)
+		}
 	}
 }

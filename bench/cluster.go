@@ -51,7 +51,7 @@ func measureStore(o options, replicas int) (storeCost, error) {
 	ticks := run.Took.Seconds() * relay.TickRate * float64(o.players)
 	return storeCost{
 		Players: o.players, Replicas: replicas, Node: micros(run.Server) / ticks, NATS: micros(run.Store) / ticks,
-		Median: wait(50), Slow: wait(95), Delivered: float64(run.Delivered) / ticks / relay.Seats,
+		Median: wait(50), Slow: wait(95), Delivered: delivered(run),
 	}, nil
 }
 
@@ -60,7 +60,7 @@ func (costs stores) String() string {
 	t.add("%d players|Node's CPU, µs|Over the disk's|NATS's CPU, µs|Median wait|95th percentile|Delivered", costs[0].Players)
 	for _, c := range costs {
 		name := map[int]string{0: "disk", 1: "1 NATS server", 3: "3 NATS servers"}[c.Replicas]
-		t.add("%s|%.1f|%.2f|%.1f|%.1f ms|%.1f ms|%.1f%%", name, c.Node, c.Node/costs[0].Node, c.NATS, c.Median, c.Slow, 100*min(c.Delivered, 1))
+		t.add("%s|%.1f|%.2f|%.1f|%.1f ms|%.1f ms|%.1f%%", name, c.Node, c.Node/costs[0].Node, c.NATS, c.Median, c.Slow, 100*c.Delivered)
 	}
 	return t.String()
 }

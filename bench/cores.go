@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -133,7 +132,5 @@ func measureRollback(move func(*body)) (ratio, error) {
 		}
 		bare = append(bare, time.Since(began))
 	}
-	slices.Sort(ours)
-	slices.Sort(bare)
-	return ratio{Time: float64(ours[turns/2]), Ratio: float64(ours[turns/2]) / float64(bare[turns/2]), Floor: "8 Steps"}, nil
+	return ratio{Time: float64(median(ours)), Ratio: float64(median(ours)) / float64(median(bare)), Floor: "8 Steps"}, nil
 }

@@ -118,7 +118,7 @@ func playHerd(url string, players int, m herdMatch) (counts func() (child.Counts
 			}
 			hashes[f.Tick], seen.States = hash, seen.States+1
 			if f.Landed {
-				seen.Delivered++
+				seen.Landed++
 			}
 		}
 	}

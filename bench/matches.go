@@ -71,7 +71,7 @@ func measureCrowds(o options) (c *crowds, err error) {
 		return nil, err
 	}
 	c = &crowds{
-		Rate: float64(run.States) / 128 / run.Took.Seconds(), Landed: float64(run.Delivered) / float64(max(run.States, 1)),
+		Rate: float64(run.States) / 128 / run.Took.Seconds(), Landed: float64(run.Landed) / float64(max(run.States, 1)),
 		Desyncs: run.Desyncs, Core: float64(run.Server) / float64(run.Took), Lateness: p99(run),
 	}
 	o.players, o.spectators, o.only = 10, 1000, "instep"
@@ -84,7 +84,7 @@ func (c *crowds) String() string {
 	t.add("Match|Inputs that counted|p99 lateness|Of a core")
 	t.add("128 seats, refereed: %.1f ticks a second of 30, %d desyncs|%.1f%%|≤ %g ms|%.0f%%", c.Rate, c.Desyncs, 100*c.Landed, c.Lateness, 100*c.Core)
 	w := c.Watched
-	t.add("10 seats and 1,000 spectators, relayed|%.1f%%|≤ %g ms|%.0f%%", 100*min(w.Delivered["instep"], 1), w.Lateness["instep"], 100*w.Core["instep"])
+	t.add("10 seats and 1,000 spectators, relayed|%.1f%%|≤ %g ms|%.0f%%", 100*w.Delivered["instep"], w.Lateness["instep"], 100*w.Core["instep"])
 	return t.String()
 }
 

@@ -34,10 +34,11 @@ type relays struct {
 	Saturated map[string]string `json:"saturated"`
 
 	names []string
+	cores int // that the server may use
 }
 
 func measureRelays(o options) (*relays, error) {
-	r := &relays{Players: o.players, Saturated: map[string]string{}, names: strings.Split(o.only, ",")}
+	r := &relays{Players: o.players, Saturated: map[string]string{}, names: strings.Split(o.only, ","), cores: max(o.procs, 1)}
 	for _, figure := range []*byName{&r.CPU, &r.Core, &r.Memory, &r.PacketsUp, &r.PacketsDown, &r.BytesUp, &r.BytesDown, &r.Delivered, &r.Lateness} {
 		*figure = byName{}
 	}
@@ -69,15 +70,22 @@ func (r *relays) add(name string, run child.Run) {
 	r.Memory[name] = float64(run.Memory) / 1000 / float64(r.Players)
 	r.PacketsUp[name], r.BytesUp[name] = float64(run.Up.Packets)/ticks, float64(run.Up.Bytes)/ticks
 	r.PacketsDown[name], r.BytesDown[name] = float64(run.Down.Packets)/ticks, float64(run.Down.Bytes)/ticks
-	r.Delivered[name], r.Lateness[name] = float64(run.Delivered)/ticks/relay.Seats, p99(run)
-	switch lost := r.Delivered[name] < 0.95; {
-	case r.Core[name] > 0.9, lost && r.Core[name] > 0.75:
+	r.Delivered[name], r.Lateness[name] = delivered(run), p99(run)
+	busy := r.Core[name] / float64(r.cores)
+	lost := r.Delivered[name] < 0.95 || float64(run.Inputs) < 0.95*ticks
+	switch {
+	case busy > 0.9, lost && busy > 0.75:
 		r.Saturated[name] = "server"
 	case run.Clients > run.Took*95/100, lost && run.Clients > run.Took*3/4:
 		r.Saturated[name] = "generator"
 	case lost: // neither had its core to itself
 		r.Saturated[name] = "machine"
 	}
+}
+
+// delivered returns the share of a run's inputs that reached the players of their rooms.
+func delivered(run child.Run) float64 {
+	return float64(run.Delivered) / float64(max(run.Inputs, 1)*relay.Seats)
 }
 
 func micros(d time.Duration) float64 { return d.Seconds() * 1e6 }
@@ -94,7 +102,7 @@ func (r *relays) String() string {
 			continue
 		}
 		t.add("%s|%.1f|%.0f%%|%.1f|%.2f, %.2f|%.0f, %.0f|%.1f%%|≤ %g ms", name, r.CPU[name], 100*r.Core[name], r.Memory[name],
-			r.PacketsUp[name], r.PacketsDown[name], r.BytesUp[name], r.BytesDown[name], 100*min(r.Delivered[name], 1), r.Lateness[name])
+			r.PacketsUp[name], r.PacketsDown[name], r.BytesUp[name], r.BytesDown[name], 100*r.Delivered[name], r.Lateness[name])
 	}
 	return t.String()
 }
@@ -137,7 +145,7 @@ func (c *capacity) String() string {
 	t.add("Players|CPU, µs|Of a core|Delivered|p99 lateness|Saturated")
 	for _, r := range c.Runs {
 		t.add("%d|%.1f|%.0f%%|%.1f%%|≤ %g ms|%s", r.Players, r.CPU["instep"], 100*r.Core["instep"],
-			100*min(r.Delivered["instep"], 1), r.Lateness["instep"], r.Saturated["instep"])
+			100*r.Delivered["instep"], r.Lateness["instep"], r.Saturated["instep"])
 	}
 	return fmt.Sprintf("%v\nOne core held %d players. Above that, %s gave out first.\n", t, c.Players, c.Limit)
 }

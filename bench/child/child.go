@@ -4,7 +4,8 @@
 // to a core, and reads what they cost from /proc.
 //
 // A child answers each line on its standard input with its Counts as a line of
-// JSON, the first time once it is ready, and ends when its input does.
+// JSON, the first time once it is ready, and ends when its input does. The line
+// that begins a measurement is "measure", and the next line ends it.
 package child
 
 import (
@@ -18,6 +19,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -32,9 +34,10 @@ type Counts struct {
 	Lateness host.Histogram
 
 	// From clients.
-	Inputs    int64 // sent
-	Delivered int64 // inputs that came back, once for each player who got one
+	Inputs    int64 // sent during the measurement
+	Delivered int64 // of those inputs, the ones that came back, once for each player who got one
 	States    int64 // received or made final
+	Landed    int64 // final ticks that had the client's own input
 	Desyncs   int64
 	Up, Down  Traffic
 	Waits     []time.Duration // for each of a probe's ticks, from its time until it was heard to be final
@@ -43,9 +46,17 @@ type Counts struct {
 // Traffic counts payloads: what is above UDP or TCP.
 type Traffic struct{ Packets, Bytes int64 }
 
+const beginLine = "measure"
+
+var measuring atomic.Bool
+
+// Measuring reports, in a child, whether its parent is measuring it now.
+func Measuring() bool { return measuring.Load() }
+
 // Answer is a child's side of the conversation.
 func Answer(counts func() (Counts, error)) error {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		measuring.Store(lines.Text() == beginLine)
 		c, err := counts()
 		if err == nil {
 			err = json.NewEncoder(os.Stdout).Encode(c)
@@ -64,7 +75,10 @@ type Process struct {
 	out *json.Decoder
 }
 
-// Start runs a command on the nth of the cores that this process may use.
+// AnyCore is the core of a child that is not pinned.
+const AnyCore = -1
+
+// Start runs a command on the nth of the cores that this process may use, or on AnyCore.
 func Start(nth int, command ...string) (p *Process, err error) {
 	p = &Process{cmd: exec.Command(command[0], command[1:]...)}
 	p.cmd.Stderr = os.Stderr
@@ -77,6 +91,9 @@ func Start(nth int, command ...string) (p *Process, err error) {
 		return nil, err
 	}
 	p.out = json.NewDecoder(out)
+	if nth == AnyCore {
+		return p, p.cmd.Start()
+	}
 
 	runtime.LockOSThread() // a child gets the cores of the thread that starts it
 	defer runtime.UnlockOSThread()
@@ -105,9 +122,11 @@ func (p *Process) Stop() {
 }
 
 // Counts asks the child, and ends it if it takes a minute to answer.
-func (p *Process) Counts() (c Counts, err error) {
+func (p *Process) Counts() (Counts, error) { return p.ask("") }
+
+func (p *Process) ask(line string) (c Counts, err error) {
 	defer time.AfterFunc(time.Minute, func() { _ = p.cmd.Process.Kill() }).Stop()
-	_, err = io.WriteString(p.in, "\n")
+	_, err = io.WriteString(p.in, line+"\n")
 	if err == nil {
 		err = p.out.Decode(&c)
 	}

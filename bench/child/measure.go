@@ -10,6 +10,9 @@ import (
 // warmUp covers joining, the countdown to a match's start, and the first collections.
 const warmUp = 3 * time.Second
 
+// grace is how long after the end of a measurement its inputs may still arrive.
+const grace = 500 * time.Millisecond
+
 // A Run is what a server and its clients did over a stretch of time.
 type Run struct {
 	Counts
@@ -22,7 +25,16 @@ type Run struct {
 // Measure runs a server on one core, and on another the clients, whose last
 // argument is to be the server's address. store, unless nil, is a process that the server uses.
 func Measure(server, clients []string, store *Process, length time.Duration) (Run, error) {
-	s, err := Start(0, server...)
+	return measure(0, 1, server, clients, store, length)
+}
+
+// MeasureUnpinned is Measure with both sides free to use every core.
+func MeasureUnpinned(server, clients []string, store *Process, length time.Duration) (Run, error) {
+	return measure(AnyCore, AnyCore, server, clients, store, length)
+}
+
+func measure(serverCore, clientsCore int, server, clients []string, store *Process, length time.Duration) (Run, error) {
+	s, err := Start(serverCore, server...)
 	if err != nil {
 		return Run{}, err
 	}
@@ -35,7 +47,7 @@ func Measure(server, clients []string, store *Process, length time.Duration) (Ru
 	if err != nil {
 		return Run{}, err
 	}
-	c, err := Start(1, append(clients, bound.Addr)...)
+	c, err := Start(clientsCore, append(clients, bound.Addr)...)
 	if err != nil {
 		return Run{}, err
 	}
@@ -46,11 +58,13 @@ func Measure(server, clients []string, store *Process, length time.Duration) (Ru
 
 	time.Sleep(warmUp)
 	early, err1 := s.Counts() // outside the stretch, since it costs the server something
-	before, err2 := look(s, c, store)
+	before, err2 := look(s, c, store, beginLine)
 	time.Sleep(length)
-	after, err3 := look(s, c, store)
+	after, err3 := look(s, c, store, "")
 	late, err4 := s.Counts()
-	if err := errors.Join(err1, err2, err3, err4); err != nil {
+	time.Sleep(grace)
+	settled, err5 := c.Counts()
+	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
 		return Run{}, err
 	}
 	for i, n := range early.Lateness.Counts {
@@ -59,8 +73,8 @@ func Measure(server, clients []string, store *Process, length time.Duration) (Ru
 	return Run{
 		Counts: Counts{
 			Lateness: late.Lateness,
-			Inputs:   after.Inputs - before.Inputs, Delivered: after.Delivered - before.Delivered,
-			States: after.States - before.States, Desyncs: after.Desyncs,
+			Inputs:   settled.Inputs, Delivered: settled.Delivered,
+			States: after.States - before.States, Landed: after.Landed - before.Landed, Desyncs: after.Desyncs,
 			Up: after.Up.minus(before.Up), Down: after.Down.minus(before.Down),
 			Waits: after.Waits[len(before.Waits):],
 		},
@@ -71,9 +85,9 @@ func Measure(server, clients []string, store *Process, length time.Duration) (Ru
 
 var origin = time.Now()
 
-// look returns the totals so far.
-func look(server, clients, store *Process) (Run, error) {
-	counts, err1 := clients.Counts()
+// look sends the clients a line, and returns the totals so far.
+func look(server, clients, store *Process, line string) (Run, error) {
+	counts, err1 := clients.ask(line)
 	s, err2 := server.Usage()
 	c, err3 := clients.Usage()
 	run, err := Run{Counts: counts, Took: time.Since(origin), Server: s.CPU, Clients: c.CPU, Memory: s.Memory}, errors.Join(err1, err2, err3)

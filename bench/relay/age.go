@@ -87,6 +87,7 @@ type table struct {
 func newTable(disk store.Store, id string, traces []Trace, scratch *room.Scratch) (t *table, err error) {
 	spec := match.Spec{ID: id, Game: "arena", Simulate: match.Off, TickRate: TickRate, Seats: Seats, Settings: match.Defaults()}
 	t = &table{gate: link.NewGate(disk.Secret()), traces: traces}
+	t.tally.measuring = func() bool { return true }
 	t.journal, err = disk.Create(ever, spec)
 	if err != nil {
 		return nil, err

@@ -95,9 +95,8 @@ func dialFloor(addr string, player int, t *tally) (client, error) {
 				t.frame(frame)
 			}
 		}
-		m := message(player, input)
+		m := t.message(player, input)
 		s.write(e.seal(buffer, m[4:]))
-		t.inputs.Add(1)
 	}, err
 }
 

@@ -23,13 +23,28 @@ const (
 	anyPort     = "127.0.0.1:0"
 )
 
-func message(player int, input []byte) (m [messageSize]byte) {
+// measuredBit, in an input's first byte, marks it as sent during the measurement.
+const measuredBit = 1
+
+// message returns a player's message, and counts it.
+func (t *tally) message(player int, input []byte) (m [messageSize]byte) {
 	binary.BigEndian.PutUint32(m[:], uint32(player))
 	copy(m[4:], input)
+	m[4] &^= measuredBit
+	if t.countInput() {
+		m[4] |= measuredBit
+	}
 	return m
 }
 
-func (t *tally) frame(b []byte) { t.delivered.Add(int64(len(b) / entrySize)) }
+// frame counts the measured inputs in a frame.
+func (t *tally) frame(b []byte) {
+	var measured int64
+	for entry := 1; entry+entrySize <= len(b); entry += entrySize {
+		measured += int64(b[entry+1] & measuredBit)
+	}
+	t.delivered.Add(measured)
+}
 
 // A hub is the rooms of a peer's server.
 type hub struct {
@@ -130,9 +145,8 @@ func (p pipe) client(player int, t *tally) client {
 		}
 	}()
 	return func(_ time.Duration, input []byte) {
-		m := message(player, input)
+		m := t.message(player, input)
 		p.write(m[:])
-		t.inputs.Add(1)
 	}
 }
 

@@ -52,10 +52,21 @@ func Find(name string) (Contender, error) {
 // A client is called once a tick, and sends the input.
 type client func(now time.Duration, input []byte)
 
-// A tally is what all the clients have seen.
+// A tally is what all the clients have seen. It counts only the inputs that are sent during
+// the measurement, and their deliveries. A server that is catching up also delivers older ones.
 type tally struct {
+	measuring         func() bool // nil if nothing is measured
 	inputs, delivered atomic.Int64
 	up, down          traffic
+}
+
+// countInput counts an input that is about to be sent, if it is one to measure, and reports whether it is.
+func (t *tally) countInput() bool {
+	measured := t.measuring != nil && t.measuring()
+	if measured {
+		t.inputs.Add(1)
+	}
+	return measured
 }
 
 type traffic struct{ packets, bytes atomic.Int64 }
@@ -74,7 +85,7 @@ func (t *traffic) read() child.Traffic {
 // Load connects players, and for instep spectators of the first room, and plays
 // until the process ends.
 func (c Contender) Load(addr string, players, spectators int, traces []Trace) (counts func() (child.Counts, error), err error) {
-	t, clients := new(tally), make([]client, players+spectators)
+	t, clients := &tally{measuring: child.Measuring}, make([]client, players+spectators)
 	const dialers = 16
 	var errs [dialers]error
 	for _, part := range [][2]int{{0, players}, {players, len(clients)}} {

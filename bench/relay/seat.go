@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/base/ring"
 	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/matchlog"
@@ -59,6 +60,8 @@ type seat struct {
 	counted instep.Tick
 	sums    wire.Sums
 	sumsAt  time.Duration
+
+	measured ring.Deque[instep.Tick] // the ticks of its measured inputs that are not final yet
 }
 
 func newSeat(key, sealed []byte, send func([]byte), t *tally) *seat {
@@ -119,8 +122,10 @@ func (s *seat) play(now time.Duration, input []byte) {
 	}
 	if !s.spectates && s.log != nil && s.next > 0 {
 		s.inputs.Write(s.conn.Live.Out.Tape(), wire.Input{Tick: s.next, Data: input})
+		if s.tally.countInput() {
+			*s.measured.Push() = s.next
+		}
 		s.next++
-		s.tally.inputs.Add(1)
 		if now-s.sumsAt >= sumsEvery && len(s.sums.Sums) > 0 {
 			s.tell(&s.sums)
 			s.sums, s.sumsAt = wire.Sums{First: s.counted + 1, Sums: s.sums.Sums[:0]}, now
@@ -142,13 +147,23 @@ func (s *seat) readLog() {
 	delivered := 0
 	for s.counted < s.log.Final() {
 		s.counted++
-		for seat := range instep.Seat(Seats) {
-			if e := s.log.Entry(s.counted, seat); e.Age == 0 && e.Presence != instep.Empty {
-				delivered++
+		for ; s.measured.Len() > 0 && *s.measured.At(0) <= s.counted; s.measured.Drop(1) {
+			if *s.measured.At(0) == s.counted {
+				delivered += s.inputsAt(s.counted)
 			}
 		}
 		s.sums.Sums = binary.LittleEndian.AppendUint16(s.sums.Sums, uint16(s.counted)) // on which all agree
 	}
 	s.log.Forget(s.counted)
 	s.tally.delivered.Add(int64(delivered))
+}
+
+// inputsAt returns how many seats have an input in the log at a tick.
+func (s *seat) inputsAt(tick instep.Tick) (n int) {
+	for seat := range instep.Seat(Seats) {
+		if e := s.log.Entry(tick, seat); e.Age == 0 && e.Presence != instep.Empty {
+			n++
+		}
+	}
+	return n
 }
