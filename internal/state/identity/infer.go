@@ -122,7 +122,9 @@ func (k *Kind) seek(g *Gap, expect func(i int) expectation) {
 	for i := range k.a {
 		a := &k.a[i]
 		if a.match < 0 {
-			k.seekInOrder(miss{i, expect(i)}, [...]int{next, i + shift, i}, g)
+			if e := expect(i); e.slack >= 0 {
+				k.seekInOrder(miss{i, e}, [...]int{next, i + shift, i}, g)
+			}
 		}
 		if a.match >= 0 {
 			next, shift = a.match+1, a.match-i
@@ -148,9 +150,6 @@ func (k *Kind) seek(g *Gap, expect func(i int) expectation) {
 
 // seekInOrder tries the likeliest places for a thing, and notes it as missed if it is at none.
 func (k *Kind) seekInOrder(m miss, places [3]int, g *Gap) {
-	if m.slack < 0 {
-		return
-	}
 	a := &k.a[m.index]
 	for _, j := range places {
 		if j < len(k.b) && k.b[j].owner == a.owner && k.meets(m, j, g) {

@@ -12,6 +12,7 @@ import (
 const (
 	maxMarks   = 16
 	maxVectors = 3
+	maxAxes    = 3
 )
 
 // A Kind is the things at one place in a type: a struct, or the elements of a list.
@@ -59,7 +60,7 @@ func (m *Matcher) Of(n *schema.Node) *Kind {
 	}
 	k.spatial = k.place != nil
 	if !k.spatial {
-		k.place = nums[:min(len(nums), len(vec{}))]
+		k.place = nums[:min(len(nums), maxAxes)]
 	}
 	k.vectors = slices.DeleteFunc(k.vectors, func(v []uintptr) bool { return len(v) != len(k.place) })
 	k.vectors, k.marks = k.vectors[:min(len(k.vectors), maxVectors)], k.marks[:min(len(k.marks), maxMarks)]
@@ -135,18 +136,23 @@ func (k *Kind) unmarked(p unsafe.Pointer) bool {
 }
 
 // A vec is a place or a step, in 2^-20 of a unit. That leaves room to multiply it by a gap's ticks.
-type vec [3]int64
+// It is a struct because the compiler keeps a struct in registers, and an array in memory.
+type vec struct{ x, y, z int64 }
 
-func read(p unsafe.Pointer, axes []uintptr) (v vec) {
-	for i, at := range axes {
-		v[i] = int64(*(*fixed.Num)(unsafe.Add(p, at)) >> 12)
-	}
-	return v
+func read(p unsafe.Pointer, axes []uintptr) vec {
+	return vec{readAxis(p, axes, 0), readAxis(p, axes, 1), readAxis(p, axes, 2)}
 }
 
-func (v vec) minus(w vec) vec    { return vec{v[0] - w[0], v[1] - w[1], v[2] - w[2]} }
-func (v vec) times(n int64) vec  { return vec{v[0] * n, v[1] * n, v[2] * n} }
-func (v vec) over(n int64) vec   { return vec{v[0] / n, v[1] / n, v[2] / n} }
-func (v vec) zero() bool         { return v[0]|v[1]|v[2] == 0 }
-func (v vec) size() int64        { return max(v[0], -v[0], v[1], -v[1], v[2], -v[2]) }
+func readAxis(p unsafe.Pointer, axes []uintptr, i int) int64 {
+	if i >= len(axes) {
+		return 0
+	}
+	return int64(*(*fixed.Num)(unsafe.Add(p, axes[i])) >> 12)
+}
+
+func (v vec) minus(w vec) vec    { return vec{v.x - w.x, v.y - w.y, v.z - w.z} }
+func (v vec) times(n int64) vec  { return vec{v.x * n, v.y * n, v.z * n} }
+func (v vec) over(n int64) vec   { return vec{v.x / n, v.y / n, v.z / n} }
+func (v vec) zero() bool         { return v.x|v.y|v.z == 0 }
+func (v vec) size() int64        { return max(v.x, -v.x, v.y, -v.y, v.z, -v.z) }
 func (v vec) against(w vec) bool { return v.minus(w).size() > max(v.size(), w.size()) }

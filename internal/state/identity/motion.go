@@ -157,7 +157,7 @@ func (h *history) at(tick int64) map[uint64]motion {
 
 // address returns where history files a thing.
 func (k *Kind) address(t *thing) uint64 {
-	return Mix(Mix(Mix(Mix(k.salt, uint64(t.owner)), uint64(t.place[0])), uint64(t.place[1])), uint64(t.place[2]))
+	return Mix(Mix(Mix(Mix(k.salt, uint64(t.owner)), uint64(t.place.x)), uint64(t.place.y)), uint64(t.place.z))
 }
 
 // Mix returns a hash of a name and one more part of it, such as a row's ID.
