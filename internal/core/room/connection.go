@@ -27,6 +27,8 @@ const (
 // A connection is a player's, a spectator's or a referee's.
 type connection struct {
 	*peer.Peer
+	allowance link.Bucket // the Conn's; it lies here so that it is in the cache with the rest
+
 	slot    int
 	caller  *link.Caller
 	accept  []byte        // the handshake's last reply, in case it is lost
@@ -88,14 +90,15 @@ func (r *Room) Admit(now time.Duration, c *link.Caller) {
 		r.conns = append(r.conns, nil)
 	}
 	conn, accept := c.Accept(now, link.ID(r.Route, slot), r.Rand)
-	conn.Allowance = &link.Bucket{Rate: packetRate, Burst: packetBurst}
 	conn.Live.In.Limit = maxInputs
 	conn.SetFlushInterval(min(r.rate.At(1), maxBeat))
 	seat := instep.Seat(c.Seat)
 	if int(seat) >= len(r.seats) {
 		seat = instep.NoSeat
 	}
-	r.conns[slot] = &connection{Peer: peer.New(conn, seat, &r.Scratch.coder), slot: slot, caller: c, accept: accept, since: now}
+	p := &connection{Peer: peer.New(conn, seat, &r.Scratch.coder), slot: slot, caller: c, accept: accept, since: now}
+	p.allowance = link.Bucket{Rate: packetRate, Burst: packetBurst}
+	r.conns[slot], conn.Allowance = p, &p.allowance
 	r.Send(c.From, accept)
 }
 

@@ -31,6 +31,7 @@ type Scratch struct {
 	in, out   [MaxPacket]byte
 	nonce     [12]byte
 	datagrams [][]byte
+	sample    ackSample
 }
 
 // A Stream is one reliable byte stream in each direction.
@@ -47,6 +48,7 @@ type Conn struct {
 	// Live is for what the match waits on: its bytes are repeated in following
 	// packets without waiting to learn of a loss. Control is for the rest.
 	Live, Control Stream
+	controlTape   Tape // what Control sends; it lies here so that it is in the cache with the rest
 	// RepeatUntilAcked repeats Live bytes until they are acknowledged, even on a clean link.
 	RepeatUntilAcked bool
 	// Allowance, if set, limits the authentic packets taken from the peer.
@@ -62,7 +64,6 @@ type Conn struct {
 	number           uint64 // of the last packet sent
 	acked            uint64 // the newest that the peer has acknowledged
 	flight           flight
-	sample           ackSample // scratch
 	spoke            time.Duration
 	datagrams, paced Tape // that wait for a Flush
 	pacer            pacer
@@ -79,7 +80,7 @@ func newConn(now time.Duration, id uint32, seal, open cipher.AEAD, p pacer) *Con
 		id: id, seal: seal, open: open, heard: now, spoke: now - Heartbeat, pacer: p,
 		Quality: Quality{Loss: 2.5 * Lossy}, // assume some loss until it has been measured
 	}
-	c.Live.Out.tape, c.Control.Out.tape = new(Tape), new(Tape)
+	c.Live.Out.tape, c.Control.Out.tape = new(Tape), &c.controlTape
 	return c
 }
 
@@ -132,7 +133,7 @@ func (c *Conn) Open(s *Scratch, now time.Duration, from Addr, packet []byte) (a 
 	c.heard = now
 	c.Received.Packets++
 	c.Received.Bytes += int64(len(packet))
-	a.RTT = c.learn(now, acks, hold)
+	a.RTT = c.learn(s, now, acks, hold)
 
 	kept, err := c.readFrames(s, from, body)
 	if kept {
@@ -147,14 +148,15 @@ func (c *Conn) Open(s *Scratch, now time.Duration, from Addr, packet []byte) (a 
 }
 
 // learn applies an ack, and returns the round trip that it measures, or 0.
-func (c *Conn) learn(now time.Duration, acks window, hold time.Duration) (rtt time.Duration) {
+func (c *Conn) learn(s *Scratch, now time.Duration, acks window, hold time.Duration) (rtt time.Duration) {
 	untimed := hold == noHold*time.Millisecond
 	if untimed && c.number-c.acked >= 1<<ackBits {
 		return 0 // it may be of an earlier packet with the same low bits
 	}
 	c.Live.Out.ack(acks)
 	c.Control.Out.ack(acks)
-	a := &c.sample
+	c.controlTape.freeIfLarge()
+	a := &s.sample
 	*a = ackSample{}
 	if p := c.flight.find(acks.newest); p != nil && acks.newest > c.acked && !untimed {
 		a.rtt, a.sentAt, a.size = max(now-p.at-hold, time.Microsecond), p.at, int(p.size)
@@ -194,6 +196,7 @@ func (c *Conn) readFrames(s *Scratch, from Addr, b []byte) (kept bool, err error
 		case frameLive:
 			kept = c.Live.In.put(offset, body) && kept
 		case frameControl:
+			c.Control.In.freeIfLarge()
 			kept = c.Control.In.put(offset, body) && kept
 		case frameDatagram:
 			s.datagrams = append(s.datagrams, body)

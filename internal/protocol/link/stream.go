@@ -18,6 +18,8 @@ const (
 	// must not hold bytes that are far apart, or the old ones would never be acknowledged.
 	maxStride = 4 << 10
 	keepSpare = 16 << 10 // an emptied buffer larger than this is freed
+	// keepControl is keepSpare for Control, whose large messages, such as a state, are rare.
+	keepControl = 256
 )
 
 // A Tape is a byte stream whose old part can be cut off. Offsets count from the
@@ -64,6 +66,13 @@ func (t *Tape) Cut(offset uint64) {
 		t.buf, t.dead = nil, 0
 	case len(live) <= t.dead:
 		t.buf, t.dead = t.buf[:copy(t.buf, live)], 0
+	}
+}
+
+// freeIfLarge frees an empty buffer that is larger than keepControl.
+func (t *Tape) freeIfLarge() {
+	if t.empty() && cap(t.buf) > keepControl {
+		t.buf, t.dead = nil, 0
 	}
 }
 
@@ -160,6 +169,9 @@ func (s *Sender) due(overdue time.Duration) bool {
 }
 
 func (s *Sender) ack(w window) {
+	if s.spans.Len() == 0 {
+		return
+	}
 	for i := range s.spans.Len() {
 		sp := s.spans.At(i)
 		sp.acked = sp.acked || w.meets(sp.first, sp.carriers)
@@ -266,6 +278,12 @@ func (r *Receiver) put(from uint64, b []byte) bool {
 		r.islands = slices.Replace(r.islands, i, j, [2]uint64{from, to})
 	}
 	return last <= r.read+uint64(r.Limit)
+}
+
+// freeIfLarge frees the buffer if all of it has been read, and it is larger than keepControl.
+func (r *Receiver) freeIfLarge() {
+	r.tape.Cut(r.read)
+	r.tape.freeIfLarge()
 }
 
 // Bytes returns what has come in order and is unread. It is good until the next packet.

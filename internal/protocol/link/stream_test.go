@@ -164,3 +164,19 @@ func TestMessageBoundaries(t *testing.T) {
 		}
 	}
 }
+
+func TestControlFreesTheBuffersOfALargeMessage(t *testing.T) {
+	p := connect(t, 1)
+	out, in := p.client.Control.Out.Tape(), &p.server.Control.In
+	for _, size := range []int{2000, 10} {
+		want := random(seeded(2), size)
+		out.AppendMessage(want)
+		p.run(time.Second)
+		if got, err := in.Message(); err != nil || string(got) != string(want) {
+			t.Fatalf("a message of %d bytes came as %d: %v", size, len(got), err)
+		}
+	}
+	if cap(out.buf) > keepControl || cap(in.tape.buf) > keepControl {
+		t.Errorf("the buffers still have %d and %d bytes", cap(out.buf), cap(in.tape.buf))
+	}
+}
