@@ -153,9 +153,19 @@ func TestASpikeLosesNoPressAndLeavesNoDelay(t *testing.T) {
 			}})
 			w.RunFor(13500 * ms) // the spike ends 8 s after the start, which takes half a second
 			// From the input clock back to the playout: all that an input waits for, or that is predicted.
-			_, others := w.Player(1).Shown()
-			_, final := w.Final()
-			delay := w.Player(1).Stats().Lead + time.Duration((float64(final)-others)*float64(time.Second)/30)
+			// It is a mean, since the final tick moves in steps.
+			var delay time.Duration
+			for range 20 {
+				_, others := w.Player(1).Shown()
+				_, final := w.Final()
+				delay += (w.Player(1).Stats().Lead + time.Duration((float64(final)-others)*float64(time.Second)/30)) / 20
+				w.RunFor(7 * ms)
+			}
+			missed := w.Player(1).Stats().InputsMissed
+			w.RunFor(5 * time.Second)
+			if missed = w.Player(1).Stats().InputsMissed - missed; missed > 0 {
+				t.Errorf("%d inputs are missed on a link that is calm again", missed)
+			}
 			for _, seat := range finish(t, w).Seats {
 				if seat.PressesLost+seat.PressesDoubled > 0 {
 					t.Errorf("seat %d lost %d presses and doubled %d", seat.Seat, seat.PressesLost, seat.PressesDoubled)
@@ -167,6 +177,23 @@ func TestASpikeLosesNoPressAndLeavesNoDelay(t *testing.T) {
 		after := delayAfter(scenario.Fault{At: 5 * time.Second, For: 3 * time.Second, Seat: 1, Kind: scenario.Network, Network: simnet.Conditions{RTT: 1500 * ms}})
 		if after > calm+30*ms {
 			t.Errorf("5 s after the spike the delay is %v, and without one %v", after, calm)
+		}
+	})
+}
+
+// A game that loads its level has long frames at first.
+func TestLongFramesLeaveNoMissedInputsBehind(t *testing.T) {
+	eachMode(t, func(t *testing.T, mode instep.Mode) {
+		s := scenario.Scenario{Mode: &mode, Players: 2, Duration: 8 * time.Second, Network: simnet.Conditions{RTT: 80 * ms}}
+		for at := 100 * ms; at < 1500*ms; at += 280 * ms {
+			s.Faults = append(s.Faults, scenario.Fault{At: at, For: 260 * ms, Seat: 1, Kind: scenario.Freeze})
+		}
+		w := world(t, arena.Game, s, sim.Hooks{})
+		w.RunFor(3 * time.Second)
+		before := w.Player(1).Stats()
+		w.RunFor(3 * time.Second)
+		if after := w.Player(1).Stats(); after.InputsMissed > before.InputsMissed || before.Lead < 0 {
+			t.Errorf("with a lead of %v, %d inputs are missed on a calm link", before.Lead, after.InputsMissed-before.InputsMissed)
 		}
 	})
 }

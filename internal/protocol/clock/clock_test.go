@@ -120,6 +120,24 @@ func TestALowFirstSampleLeavesNoMargin(t *testing.T) {
 	}
 }
 
+// A low price must not make the end of a slow spell look like a chance to wait for less than anything takes.
+func TestADelayCoversACalmLinkWhateverCameBefore(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := delay{price: price{late: rapid.SampledFrom([]time.Duration{ms / 2, 2 * ms, 12 * ms}).Draw(t, "price")}}
+		var now time.Duration
+		for _, level := range rapid.SliceOfN(rapid.Int64Range(40, 2000), 1, 5).Draw(t, "levels") {
+			length := time.Duration(rapid.Int64Range(100, 4000).Draw(t, "length")) * ms
+			now = feed(&d, now, length, func(time.Duration) time.Duration { return time.Duration(level) * ms })
+		}
+		for range 20 {
+			now = feed(&d, now, time.Second, func(time.Duration) time.Duration { return 40 * ms })
+			if got := d.get(0); got < 40*ms {
+				t.Fatalf("at %v every sample takes 40 ms, and the estimate is %v", now, got)
+			}
+		}
+	})
+}
+
 func TestSteeringNeverGoesBackOrOvershoots(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := rapid.SampledFrom([]steering{gently, quickly}).Draw(t, "steering")

@@ -67,7 +67,8 @@ func (d *delay) closeSlot() {
 	recent := min(d.slots, levelSlots)
 	least := slices.Min(d.recent[:recent])
 	// The excess is over the level that was in use, so it also covers a clock that drifts.
-	d.excess[(d.slots-1)%keptSlots] = d.worst - d.level
+	// It is never negative: the end of a slow spell is no reason to wait less than the new level.
+	d.excess[(d.slots-1)%keptSlots] = max(0, d.worst-d.level)
 	switch step := least - d.level; {
 	case d.slots <= levelSlots, step > levelStep:
 		d.level = least

@@ -164,7 +164,8 @@ func (p *Pacer) Observe(now, rtt time.Duration, r Reading, slowest time.Duration
 func (p *Pacer) InputArrived(now time.Duration, tick instep.Tick, transit, offset time.Duration) {
 	transit += offset - p.sync.offset
 	p.lastTransit = transit
-	if tick >= p.trusted {
+	// No error of the offset explains less than this. It means that the match clock halted or skipped.
+	if tick >= p.trusted && transit >= -p.Link.RTT {
 		p.transits.add(now, transit)
 	}
 }

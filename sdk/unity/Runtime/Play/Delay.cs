@@ -54,7 +54,9 @@ namespace Instep
         {
             recent[slots % LevelSlots] = worst;
             if (slots == 1) recent[0] = worst; // the first slot is one sample, and would set the level too low
-            excess[slots % KeptSlots] = worst - level; // over the level that was in use, so it also covers a clock that drifts
+            // The excess is over the level that was in use, so it also covers a clock that drifts.
+            // It is never negative: the end of a slow spell is no reason to wait less than the new level.
+            excess[slots % KeptSlots] = Math.Max(0, worst - level);
             slots++;
             int known = Math.Min(slots, LevelSlots);
             long least = worst;

@@ -161,7 +161,8 @@ namespace Instep
         public void InputArrived(long now, long tick, long transit, long offset)
         {
             lastTransit = transit + offset - sync.Offset;
-            if (tick >= trusted) transits.Add(now, lastTransit);
+            // No error of the offset explains less than this. It means that the match clock halted or skipped.
+            if (tick >= trusted && lastTransit >= -Link.Rtt) transits.Add(now, lastTransit);
         }
 
         /// <summary>Takes the newest tick that the server has told of, after each packet.</summary>
