@@ -87,7 +87,8 @@ func (v *picture) redraw(s scene) bool {
 	if _, ok := s.draw(v.faded, v.drawn, true); !ok {
 		return false
 	}
-	v.fader.Correct(v.raw, v.faded, s.certainState(v.base), int64(v.match.rate.Ceil(v.drawn.own)-v.base)+1)
+	common := min(v.base, s.certain()) // a repair goes back to an older state
+	v.fader.Correct(v.raw, v.faded, s.certainState(common), int64(v.match.rate.Ceil(v.drawn.own)-common)+1)
 	v.raw, v.faded, v.base = v.faded, v.raw, s.certain()
 	return true
 }

@@ -239,6 +239,10 @@ func (p *Pacer) Steer(now time.Duration, g Progress) (own, others time.Duration)
 	if p.Predicts() && p.placed {
 		own = min(p.input-p.Rate.At(p.InputDelay), own+p.MaxPrediction)
 	}
+	if p.Mode == instep.StateSync {
+		// The seat's own rows are not drawn older than the others, as far as inputs or views reach.
+		own = max(own, min(p.playout.at, max(p.input, p.Rate.At(g.Edge))))
+	}
 	return own, p.playout.at
 }
 

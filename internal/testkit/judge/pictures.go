@@ -61,6 +61,7 @@ type pictures struct {
 	predicting bool        // at that Update
 	rollbacks  int         // by then
 	head       instep.Tick // the newest predicted tick then
+	own        float64     // the seat's shown time then
 	began      time.Duration
 	spent      int // bytes of state, since began
 	restUntil  time.Duration
@@ -102,7 +103,9 @@ func (p *pictures) sample(now time.Duration, c Client, playing bool) {
 	rollbacks := c.Stats().Rollbacks
 	s.unseen = rollbacks != p.rollbacks || p.head < instep.Tick(s.own)
 	p.rollbacks, p.head = rollbacks, tick
-	s.first = !p.running || s.predicting != p.predicting
+	// A repair can take the prediction back. The picture then fades from where it was.
+	s.first = !p.running || s.predicting != p.predicting || s.own < p.own
+	p.own = s.own
 	for p.views.Len() > 1 && float64((*p.views.At(1)).tick) <= s.others {
 		p.views.Drop(1)
 	}

@@ -184,6 +184,8 @@ namespace Instep
             if (timed && !settings.Spectating) SteerInput(now, progress);
             long own = playout.At;
             if (settings.Predicts && Input != null) own = Math.Min(Input.Value - Rate.At(settings.InputDelay), own + settings.MaxPrediction);
+            // The seat's own rows are not drawn older than the others, as far as inputs or views reach.
+            if (settings.Mode == Mode.StateSync) own = Math.Max(own, Math.Min(playout.At, Math.Max(Input ?? 0, Rate.At(progress.Edge))));
             return new Instant(own, playout.At);
         }
 
