@@ -1,7 +1,11 @@
 package insteptest_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -10,6 +14,8 @@ import (
 	"github.com/instep/instep/fixed"
 	"github.com/instep/instep/insteptest"
 	"github.com/instep/instep/internal/protocol/match"
+	"github.com/instep/instep/internal/testkit/sim"
+	"github.com/instep/instep/replay"
 )
 
 // In the gallery, players shoot at each other as they run to and fro, one unit a tick.
@@ -128,4 +134,31 @@ func TestSeenSurvivesEveryWayIntoAMatch(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestASeekInAReplayGivesTheSameHits(t *testing.T) {
+	s := insteptest.Scenario{Players: 3, Duration: 25 * time.Second, Network: insteptest.Network{RTT: 120 * ms}}
+	w := newWorld(t, galleryGame, s, sim.Hooks{})
+	finish(t, s, w)
+	var file bytes.Buffer
+	name := filepath.Join(t.TempDir(), "gallery.replay")
+	if err := errors.Join(w.WriteReplay(&file), os.WriteFile(name, file.Bytes(), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	p, err := replay.Open(name, galleryGame)
+	if err != nil {
+		t.Fatal(err)
+	}
+	hits := []int32{0}
+	for p.Next() {
+		hits = append(hits, p.State().Hits)
+	}
+	if p.Err() != nil || hits[len(hits)-1] < 20 {
+		t.Fatal(p.Err(), hits)
+	}
+	for tick := len(hits) - 1; tick > 0; tick -= 7 {
+		if err := p.Seek(instep.Tick(tick)); err != nil || p.State().Hits != hits[tick] {
+			t.Fatalf("after a seek to tick %d there are %d hits, want %d: %v", tick, p.State().Hits, hits[tick], err)
+		}
+	}
 }

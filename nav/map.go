@@ -8,7 +8,8 @@
 //   - A [Walker] is one of a crowd, whose members keep out of each other's way.
 //   - A [Scratch] is working memory. Tag it scratch.
 //
-// Nothing allocates once these have grown to their size. Work is bounded in steps, never in time.
+// Queries do not allocate once these have grown to their size, but blocking and unblocking may.
+// Work is bounded in steps, never in time.
 package nav
 
 import (

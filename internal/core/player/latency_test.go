@@ -161,9 +161,9 @@ func TestASpikeLosesNoPressAndLeavesNoDelay(t *testing.T) {
 				delay += (w.Player(1).Stats().Lead + time.Duration((float64(final)-others)*float64(time.Second)/30)) / 20
 				w.RunFor(7 * ms)
 			}
-			missed := w.Player(1).Stats().InputsMissed
+			before := w.Player(1).Stats().InputsMissed
 			w.RunFor(5 * time.Second)
-			if missed = w.Player(1).Stats().InputsMissed - missed; missed > 0 {
+			if missed := w.Player(1).Stats().InputsMissed - before; missed > 0 {
 				t.Errorf("%d inputs are missed on a link that is calm again", missed)
 			}
 			for _, seat := range finish(t, w).Seats {
