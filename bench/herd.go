@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -91,18 +92,19 @@ type herdMatch struct {
 	seats, tickRate int
 	rtt             time.Duration
 	options         string
+	clientGame      instep.AnyGame // nil if the clients have the server's rules
 }
 
 var herdMatches = map[string]herdMatch{
-	"statesync":             {herdGame, instep.StateSync, 10, 20, 100 * time.Millisecond, ""},
-	"statesync in one list": {herdGame, instep.StateSync, 10, 20, 100 * time.Millisecond, oneList},
-	"128 seats":             {herdGame, instep.Rollback, 128, 30, 0, ""},
-	"world":                 {worldGame(1), instep.StateSync, worldSeats, 30, 100 * time.Millisecond, ""},
+	"statesync":             {herdGame, instep.StateSync, 10, 20, 100 * time.Millisecond, "", nil},
+	"statesync in one list": {herdGame, instep.StateSync, 10, 20, 100 * time.Millisecond, oneList, nil},
+	"128 seats":             {herdGame, instep.Rollback, 128, 30, 0, "", nil},
+	"world":                 {worldGame(1), instep.StateSync, worldSeats, 30, 100 * time.Millisecond, "", stillWorld()},
 }
 
 // playHerd plays with whole clients, each of which is updated once a tick.
 func playHerd(url string, players int, m herdMatch) (counts func() (child.Counts, error), err error) {
-	game, err := rules.Of(m.game)
+	game, err := rules.Of(cmp.Or(m.clientGame, m.game))
 	if err != nil {
 		return nil, err
 	}

@@ -74,6 +74,14 @@ func worldGame(times int) instep.Game[world, steer] {
 	}
 }
 
+// stillWorld is the world with a Step that does nothing. The clients play it, so that all of them fit
+// on one core: like Colyseus's, they decode each state and predict no motion.
+func stillWorld() instep.AnyGame {
+	game := worldGame(1)
+	game.Step = func(*world, *instep.Frame[steer]) {}
+	return &game
+}
+
 // worlds is one match of the world, on each server.
 type worlds struct {
 	Core   byName `json:"core_share"`
