@@ -124,6 +124,9 @@ func TestTwoClientsPlayThroughImages(t *testing.T) {
 
 	late := must(game.Join(Request{URL: url, Match: "m"}, Options{}))
 	playUntil(t, "refused", func() bool { return statusOf(late).Code == Full }, late)
+	if _, err := late.Ticket(); CodeOf(err) != Full {
+		t.Errorf("after a refusal, Ticket gives %v", err)
+	}
 	again := must(game.Connect(must(bob.Ticket()), Options{}))
 	playUntil(t, "replaced", func() bool { return statusOf(bob).Code == SeatLost }, bob, again, ada)
 	again.Close()

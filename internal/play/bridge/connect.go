@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -134,7 +135,7 @@ func (c *Client) open() error {
 // Ticket returns the ticket as JSON, for Connect. It admits its holder to the seat, so it is a secret.
 func (c *Client) Ticket() ([]byte, error) {
 	if c.session == nil {
-		return nil, errNotJoined
+		return nil, cmp.Or[error](c.err, errNotJoined)
 	}
 	return json.Marshal(c.config.Ticket)
 }

@@ -159,11 +159,11 @@ func instep_get_stats(handle uint64, out *unsafe.Pointer) C.int {
 
 //export instep_get_ticket
 func instep_get_ticket(handle uint64, out *unsafe.Pointer) C.int {
+	if out == nil {
+		return code(func() error { return errNull("the place for the ticket") })
+	}
+	*out = nil
 	return with(handle, func(c *bridge.Client, o *object) error {
-		if out == nil {
-			return errNull("the place for the ticket")
-		}
-		*out = nil
 		ticket, err := c.Ticket()
 		if err == nil {
 			o.ticket = allocate(o.ticket, len(ticket)+1)
