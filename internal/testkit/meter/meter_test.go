@@ -67,3 +67,19 @@ func TestViewErrorIsOfOthersAtTheShownTime(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAnOrderThatJustExpiredIsNotTakenForALaterOneLikeIt(t *testing.T) {
+	const ms = time.Millisecond
+	o := orders{ttl: func(int) time.Duration { return time.Second }, backlog: backlog{}}
+	o.make(0, []byte("a"), origin{at: 0})
+	o.make(0, []byte("a"), origin{at: 600 * ms})
+	o.make(0, []byte("b"), origin{at: 600 * ms})
+	o.make(0, []byte("c"), origin{at: 700 * ms})
+	o.make(0, []byte("d"), origin{at: 700 * ms})
+	for _, value := range []string{"a", "b", "d"} {
+		o.land(30, issue{at: 1020 * ms, backlog: o.backlog}, 0, []byte(value))
+	}
+	if o.lost != 1 || o.doubled != 0 {
+		t.Errorf("only c is lost, and the meter counts %d lost and %d doubled", o.lost, o.doubled)
+	}
+}

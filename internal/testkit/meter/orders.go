@@ -82,6 +82,10 @@ func (o *orders) land(tick instep.Tick, from issue, field int, value []byte) {
 		o.doubled++
 		return
 	}
+	// If this one may just have expired, then the one that landed may be the next that is like it.
+	if next := slices.IndexFunc(queue[i+1:], matches); next >= 0 && ttl > 0 && from.at-queue[i].at >= ttl-ttlSlack {
+		queue[i+1+next].unsure = true
+	}
 	for _, passed := range queue[:i] {
 		switch {
 		case passed.unsure:
