@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/instep/instep"
@@ -110,8 +111,15 @@ func (d dice) fault(s *Scenario, fields []string) Fault {
 
 // allows reports whether a scenario must still agree with one more fault.
 func (s *Scenario) allows(f Fault) bool {
-	var corrupt, gone int
-	for _, f := range append(s.Faults[:len(s.Faults):len(s.Faults)], f) {
+	var corrupt, gone, silent int
+	faults := append(slices.Clip(s.Faults), f)
+	for _, f := range faults {
+		// A dead process cannot say that it leaves, so its seat still counts towards a majority.
+		if f.Kind == Leave && slices.ContainsFunc(faults, func(g Fault) bool {
+			return g.Seat == f.Seat && (g.Kind == Restart || g.Kind == NewDevice)
+		}) {
+			silent++
+		}
 		switch f.Kind {
 		case Corrupt:
 			corrupt++
@@ -121,5 +129,5 @@ func (s *Scenario) allows(f Fault) bool {
 	}
 	// Someone must be there to start the match and to end it. Where the server
 	// knows the right state only by vote, the correct seats must outnumber the others.
-	return gone < s.Players && (corrupt == 0 || s.Simulate == match.Live || s.Players-gone > 2*corrupt)
+	return gone < s.Players && (corrupt == 0 || s.Simulate == match.Live || s.Players-gone > 2*corrupt+silent)
 }
