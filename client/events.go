@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/core/event"
 )
 
 // A Phase is how sure an event is.
@@ -13,13 +13,13 @@ type Phase uint8
 // In every mode an event comes once as Predicted, and then once as one of the
 // other two. Play a sound on Predicted; add to a score on Confirmed.
 const (
-	Predicted = Phase(player.Predicted)
-	Confirmed = Phase(player.Confirmed)
-	Cancelled = Phase(player.Cancelled)
+	Predicted = Phase(event.Predicted)
+	Confirmed = Phase(event.Confirmed)
+	Cancelled = Phase(event.Cancelled)
 )
 
 // String returns the phase's name in lower case.
-func (p Phase) String() string { return player.Phase(p).String() }
+func (p Phase) String() string { return event.Phase(p).String() }
 
 // An Event is one that Step emitted. One that a rollback moves by a few ticks is
 // the same event, known by its Kind, its Subject and its order.

@@ -44,13 +44,6 @@ func (p played) had(kinds ...scenario.Kind) bool {
 	})
 }
 
-// guessesHits reports whether the seat predicts its hits on ships that it knows only from old views.
-// The judge cannot tell a wrong guess at one shot from a repeat of the next shot's real hit. And
-// another seat's hit in the same tick may confirm such a guess, which then seems to have come early.
-func (p played) guessesHits() bool {
-	return p.scenario.Game == "arena" && *p.scenario.Mode == instep.StateSync
-}
-
 // lastSecond returns the mean of a figure over the last second of play.
 func (p played) lastSecond(figure func(report.Point) float64) time.Duration {
 	var sum, count float64
@@ -79,10 +72,10 @@ var seatRules = []struct {
 	{"rows-in-place", true, func(p played) bool { return p.Picture.RowsMisplaced > 0 }},
 	{"events-once", true, func(p played) bool {
 		// A press that misses its tick is predicted again, and so is its event.
-		return !p.guessesHits() && p.Picture.EventsTwice > 0 && p.InputsMissed == 0 && !p.had(scenario.Corrupt, scenario.CrashServer)
+		return p.Picture.EventsTwice > 0 && p.InputsMissed == 0 && !p.had(scenario.Corrupt, scenario.CrashServer)
 	}},
 	{"events-on-time", true, func(p played) bool {
-		return !p.guessesHits() && p.Picture.EventEarlyMS > 2*p.tick.Seconds()*1000
+		return p.Picture.EventEarlyMS > 2*p.tick.Seconds()*1000
 	}},
 	{"picture-recovers", false, func(p played) bool {
 		link := p.scenario.Network

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/timeline"
 	"github.com/instep/instep/internal/state/owned"
 	"github.com/instep/instep/internal/state/rules"
@@ -26,7 +27,7 @@ type causes struct {
 	outcome rules.Outcome
 	happen  []bool
 	equal   map[instep.Event]int
-	named   map[eventName]int
+	named   map[event.Name]int
 	own     []instep.Event
 	verdict []cause
 }
@@ -95,7 +96,7 @@ func (c *causes) ownEvents(line *timeline.Timeline, tick instep.Tick) (own []ins
 
 func (c *causes) prepare(before *schema.State, now *timeline.Moment) {
 	if c.state == nil {
-		c.state, c.equal, c.named = c.plan.New(), map[instep.Event]int{}, map[eventName]int{}
+		c.state, c.equal, c.named = c.plan.New(), map[instep.Event]int{}, map[event.Name]int{}
 	}
 	c.plan.Copy(c.state, before)
 	c.frame = append(c.frame[:0], now.Frame...)
@@ -110,19 +111,19 @@ func (c *causes) rerun(runner *rules.Runner, tick instep.Tick, events []instep.E
 	clear(c.named)
 	for _, e := range c.outcome.Events {
 		c.equal[e]++
-		c.named[nameOf(&e)]++
+		c.named[event.NameOf(&e)]++
 	}
 	c.happen = c.happen[:0]
 	for _, e := range events {
 		c.happen = append(c.happen, c.equal[e] > 0)
 		if c.equal[e] > 0 {
 			c.equal[e]--
-			c.named[nameOf(&e)]--
+			c.named[event.NameOf(&e)]--
 		}
 	}
 	// An event may also happen with another value, such as the count of its victims.
 	for i := range events {
-		if name := nameOf(&events[i]); !c.happen[i] && c.named[name] > 0 {
+		if name := event.NameOf(&events[i]); !c.happen[i] && c.named[name] > 0 {
 			c.happen[i] = true
 			c.named[name]--
 		}

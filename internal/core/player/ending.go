@@ -1,7 +1,6 @@
 package player
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -39,8 +38,7 @@ func (p *Player) watchEnding() {
 }
 
 func (p *Player) finish() {
-	p.events.release(math.MaxInt64)
-	p.events.cancel(math.MaxInt64)
+	p.events.End()
 	p.fail(ErrMatchOver)
 	p.channel.sayGoodbye(p.now)
 }

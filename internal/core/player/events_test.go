@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/state/rules"
 	"github.com/instep/instep/internal/state/schema"
@@ -15,7 +16,7 @@ import (
 
 func TestEachEventIsPredictedOnceAndSettledOnce(t *testing.T) {
 	eachMode(t, func(t *testing.T, mode instep.Mode) {
-		phases := map[uint64][]player.Phase{}
+		phases := map[uint64][]event.Phase{}
 		var confirmed, want []instep.Tick
 		var total int64
 		var moved, cancelled int
@@ -32,11 +33,11 @@ func TestEachEventIsPredictedOnceAndSettledOnce(t *testing.T) {
 				for e, ok := p.NextEvent(); ok && seat == 0; e, ok = p.NextEvent() {
 					phases[e.Key] = append(phases[e.Key], e.Phase)
 					switch e.Phase {
-					case player.Predicted:
+					case event.Predicted:
 						predictedAt[e.Key] = e.Tick
-					case player.Cancelled:
+					case event.Cancelled:
 						cancelled++
-					case player.Confirmed:
+					case event.Confirmed:
 						confirmed = append(confirmed, instep.Tick(e.Value))
 						if e.Tick != predictedAt[e.Key] {
 							moved++
@@ -57,7 +58,7 @@ func TestEachEventIsPredictedOnceAndSettledOnce(t *testing.T) {
 			t.Errorf("confirmed %v\nwant %v", confirmed, want)
 		}
 		for key, got := range phases {
-			if len(got) != 2 || got[0] != player.Predicted || got[1] == player.Predicted {
+			if len(got) != 2 || got[0] != event.Predicted || got[1] == event.Predicted {
 				t.Errorf("event %d came as %v", key, got)
 			}
 		}
@@ -68,7 +69,7 @@ func TestEachEventIsPredictedOnceAndSettledOnce(t *testing.T) {
 }
 
 func TestAnOwnEventSurvivesRollbacks(t *testing.T) {
-	var got []player.Phase
+	var got []event.Phase
 	var rollbacks [3]int
 	tap := false
 	s := scenario.Scenario{Players: 3, Duration: 8 * time.Second, Network: rough}
@@ -90,7 +91,7 @@ func TestAnOwnEventSurvivesRollbacks(t *testing.T) {
 	underway(t, w)
 	tap = true
 	finish(t, w)
-	if across := rollbacks[player.Confirmed] - rollbacks[player.Predicted]; across < 5 || !slices.Equal(got, []player.Phase{player.Predicted, player.Confirmed}) {
+	if across := rollbacks[event.Confirmed] - rollbacks[event.Predicted]; across < 5 || !slices.Equal(got, []event.Phase{event.Predicted, event.Confirmed}) {
 		t.Errorf("across %d rollbacks the jump came as %v", across, got)
 	}
 }

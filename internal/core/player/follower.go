@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/protocol/wire"
@@ -57,7 +58,7 @@ type followerParts struct {
 	match   *matchInfo
 	server  uplink
 	inputs  *inputs
-	events  *events
+	events  *event.Stream
 	audit   *audit
 	picture *picture
 	onFinal func(Final) // may be nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/timeline"
 	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
@@ -92,7 +93,7 @@ func (f *logFollower) start(m *wire.Start, first bool) (replaced bool, err error
 
 func (f *logFollower) reset(tick instep.Tick, state *schema.State) {
 	f.line.Reset(tick, state)
-	f.events.rewind(tick)
+	f.events.Rewind(tick)
 	f.done, f.picture.corrected = nil, true
 }
 
@@ -239,7 +240,7 @@ func (f *logFollower) run(fr frame) instant {
 		if f.match.predicts() {
 			target += f.match.rate.Ceil(f.match.MaxPrediction)
 		}
-		f.events.pass(f.match.rate, f.picture.shown.own, fr.want.own)
+		f.events.Pass(f.match.rate, f.picture.shown.own, fr.want.own)
 		f.reconcile()
 		f.advance(fr, f.match.within(min(target, f.match.rate.Floor(fr.want.own)+1)))
 		if f.done == nil {
@@ -264,7 +265,7 @@ func (f *logFollower) reconcile() {
 	if depth := f.line.Reconcile(f); depth > 0 {
 		f.rollbacks.add(depth)
 		f.picture.corrected = true
-		f.events.rewind(f.line.Head())
+		f.events.Rewind(f.line.Head())
 	}
 }
 
@@ -284,7 +285,7 @@ func (f *logFollower) advance(fr frame, target instep.Tick) {
 		if f.picture.shown.own > f.match.rate.At(head) {
 			f.picture.corrected = true // the picture was dead-reckoned
 		}
-		f.events.predict(head+1, f.line.At(head+1).Events, f.match.rate.Ceil(eventDrift))
+		f.events.Predict(head+1, f.line.At(head+1).Events, f.match.rate.Ceil(event.Drift))
 	}
 }
 
@@ -294,10 +295,10 @@ func (f *logFollower) confirm(now time.Duration) {
 	if f.audit.corrupt(tick, m.State) {
 		f.picture.corrected = true
 		f.line.Rewind(tick)
-		f.events.rewind(tick)
+		f.events.Rewind(tick)
 	}
 	f.audit.add(now, tick, m.State)
-	f.events.confirm(tick, m.Events, f.match.rate.Ceil(eventDrift))
+	f.events.Confirm(tick, m.Events, f.match.rate.Ceil(event.Drift))
 	if f.onFinal != nil {
 		for seat := range f.frame {
 			f.frame[seat] = f.log.Entry(tick, instep.Seat(seat))

@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/wire"
 	"github.com/instep/instep/internal/state/rules"
@@ -84,7 +85,7 @@ func newParts(t *testing.T, mode instep.Mode) (followerParts, *fakeServer) {
 	m, server := new(matchInfo), new(fakeServer)
 	m.set(&wire.Welcome{Mode: mode, Setup: instep.Setup{Seats: 2, TickRate: 10}, StateRate: 10, MaxPrediction: time.Second, Next: 1}, Options{})
 	parts := followerParts{
-		rules: r, match: m, server: server, inputs: new(inputs), events: new(events),
+		rules: r, match: m, server: server, inputs: new(inputs), events: new(event.Stream),
 		audit: &audit{plan: r.State, match: m, server: server}, picture: &picture{plan: r.State, match: m},
 	}
 	parts.inputs.init(r, m, nil)

@@ -24,6 +24,7 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/protocol/clock"
 	"github.com/instep/instep/internal/protocol/link"
 	"github.com/instep/instep/internal/protocol/match"
@@ -114,7 +115,7 @@ type Player struct {
 	inputs   inputs
 	follower follower // nil before the first state
 	picture  picture
-	events   events
+	events   event.Stream
 	audit    audit
 	chat     chat
 	pause    pause
@@ -187,13 +188,13 @@ func (p *Player) play(input unsafe.Pointer) (err error) {
 	})
 	want := instant{own: max(own, p.picture.shown.own), others: max(others, p.picture.shown.others)}
 	p.issue(input)
-	p.events.old = p.match.rate.Floor(others - eventLife)
+	p.events.Old = p.match.rate.Floor(others - event.Life)
 	if p.timed() && p.outcome == nil { // while a long log comes in, the playout is behind too
-		p.events.old = max(p.events.old, p.match.rate.Floor(p.pacer.Match(p.now)-p.pacer.Buffer()-time.Second))
+		p.events.Old = max(p.events.Old, p.match.rate.Floor(p.pacer.Match(p.now)-p.pacer.Buffer()-time.Second))
 	}
 	frame := frame{now: p.now, elapsed: elapsed, want: want, live: p.started}
 	p.picture.show(p.follower, frame, p.follower.run(frame), p.pause.current.On)
-	p.events.release(p.match.rate.Floor(p.picture.shown.others))
+	p.events.Release(p.match.rate.Floor(p.picture.shown.others), p.follower.certain())
 	return nil
 }
 
@@ -311,7 +312,7 @@ func (p *Player) Shown() (own, others float64) {
 }
 
 // NextEvent takes the oldest unread event.
-func (p *Player) NextEvent() (e Event, ok bool) { return p.events.next() }
+func (p *Player) NextEvent() (e event.Event, ok bool) { return p.events.Next() }
 
 // Ready says that the game has loaded.
 func (p *Player) Ready() {

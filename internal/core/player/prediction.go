@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/timeline"
 	"github.com/instep/instep/internal/protocol/wire"
 	"github.com/instep/instep/internal/state/identity"
@@ -18,7 +19,7 @@ type prediction struct {
 	plan   *schema.Plan
 	match  *matchInfo
 	inputs *inputs
-	events *events
+	events *event.Stream
 
 	line      *timeline.Timeline
 	part      *owned.Part
@@ -34,7 +35,7 @@ type prediction struct {
 	rollbacks   rollbacks
 }
 
-func newPrediction(r *rules.Rules, m *matchInfo, in *inputs, ev *events, matcher *identity.Matcher) prediction {
+func newPrediction(r *rules.Rules, m *matchInfo, in *inputs, ev *event.Stream, matcher *identity.Matcher) prediction {
 	part := owned.New(matcher, uint8(m.Seat))
 	seats := m.Setup.Seats
 	return prediction{
@@ -83,9 +84,9 @@ func (p *prediction) Entry(tick instep.Tick, seat instep.Seat) rules.Entry {
 // others own is as old in the prediction as the newest view, which is of tick edge.
 func (p *prediction) drift(edge instep.Tick) instep.Tick {
 	if !p.running {
-		return p.match.rate.Ceil(eventDrift)
+		return p.match.rate.Ceil(event.Drift)
 	}
-	return p.match.rate.Ceil(eventDrift) + max(0, p.line.Head()-edge)
+	return p.match.rate.Ceil(event.Drift) + max(0, p.line.Head()-edge)
 }
 
 // possible reports whether the view of a tick has anything of the seat's to predict.
@@ -102,7 +103,7 @@ func (p *prediction) advance(want time.Duration, edge instep.Tick) {
 		if entangled {
 			p.entangled = p.line.Head()
 		}
-		p.events.predict(p.line.Head(), own, p.drift(edge))
+		p.events.Predict(p.line.Head(), own, p.drift(edge))
 	}
 }
 
@@ -129,7 +130,7 @@ func (p *prediction) check(tick instep.Tick, truth *schema.State) (restarted boo
 			p.rollbacks.add(int(head - tick))
 		}
 		p.line.Reset(tick, truth)
-		p.events.rewind(tick)
+		p.events.Rewind(tick)
 		p.running, p.entangled, restarted = true, 0, true
 	}
 	for p.line.Final() < tick {

@@ -199,7 +199,7 @@ func (p *Player) start(m *wire.Start) error {
 	if replaced && p.epoch != p.match.Epoch {
 		// The server has restarted, and may have lost ticks that it had made final.
 		p.pacer.Rewind(m.Tick)
-		p.events.reopen(m.Tick)
+		p.events.Reopen(m.Tick)
 		p.picture.shown = instant{}
 	}
 	if !p.started {

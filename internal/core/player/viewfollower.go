@@ -248,7 +248,7 @@ func (f *viewFollower) takeSummary(summary *wire.Summary) {
 		}
 	}
 	f.prediction.takePresence(summary)
-	f.events.confirmAhead(summary.Tick, summary.Events, f.prediction.drift(f.edge()))
+	f.events.ConfirmAhead(summary.Tick, summary.Events, f.prediction.drift(f.edge()))
 }
 
 func (f *viewFollower) run(fr frame) instant {
@@ -261,7 +261,7 @@ func (f *viewFollower) run(fr frame) instant {
 	if line := f.prediction.line; f.predict(fr) {
 		shown.own = max(min(fr.want.own, rate.At(line.Head())), rate.At(line.First()))
 	}
-	f.events.pass(rate, f.picture.shown.others, others)
+	f.events.Pass(rate, f.picture.shown.others, others)
 	f.trim(fr.now)
 	return shown
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/fixed"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/state/flat"
@@ -83,7 +84,7 @@ func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Mi
 // An Event is client.Event.
 type Event struct {
 	Kind     uint16
-	Phase    player.Phase
+	Phase    event.Phase
 	CaughtUp bool
 	Subject  instep.ID
 	Value    int64
@@ -92,7 +93,7 @@ type Event struct {
 	Key      uint64
 }
 
-func eventOf(e player.Event) Event {
+func eventOf(e event.Event) Event {
 	return Event{Kind: e.Kind, Phase: e.Phase, CaughtUp: e.CaughtUp, Subject: e.Subject, Value: e.Value, At: e.At, Tick: e.Tick, Key: e.Key}
 }
 

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/play/playback"
 	"github.com/instep/instep/internal/protocol/record"
 	"github.com/instep/instep/internal/state/flat"
@@ -108,8 +108,8 @@ func (r *Replay) Seek(at float64) error {
 func (r *Replay) noteEvents() {
 	for _, e := range r.player.Events {
 		r.keys++
-		for _, phase := range [...]player.Phase{player.Predicted, player.Confirmed} {
-			r.unread = append(r.unread, eventOf(player.Event{Event: e, Tick: r.player.Tick, Key: r.keys, Phase: phase}))
+		for _, phase := range [...]event.Phase{event.Predicted, event.Confirmed} {
+			r.unread = append(r.unread, eventOf(event.Event{Event: e, Tick: r.player.Tick, Key: r.keys, Phase: phase}))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/play/dial"
 	"github.com/instep/instep/internal/state/schema"
@@ -23,7 +24,7 @@ type Driver interface {
 	Shown() (own, others float64)
 	Confirmed() (*schema.State, instep.Tick)
 	Predicted() (*schema.State, instep.Tick)
-	NextEvent() (player.Event, bool)
+	NextEvent() (event.Event, bool)
 	NextMessage() (player.Message, bool)
 	Say(data []byte, to []instep.Seat) error
 	Ready()

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
-	"github.com/instep/instep/internal/core/player"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/testkit/report"
 )
 
@@ -34,10 +34,11 @@ type timedName struct {
 
 // A handover is when an event first came to the game.
 type handover struct {
-	tick        instep.Tick // that it had then
-	name        eventName
-	own, others float64 // the picture's times
-	timed       bool    // the client was in play, and not loading or catching up
+	event       instep.Event // as it was then
+	tick        instep.Tick  // that it had then
+	number      int          // of events that came before it
+	own, others float64      // the picture's times
+	timed       bool         // the client was in play, and not loading or catching up
 }
 
 // early reports whether the event came before the picture of others reached its tick.
@@ -45,21 +46,28 @@ func (h *handover) early() bool { return h.timed && h.own > h.others && float64(
 
 type confirmation struct {
 	last  instep.Event
-	first instep.Tick // the tick that it had when it was handed over
+	first handover
 	count int
+}
+
+// A guess is an event that was cancelled.
+type guess struct {
+	handover
+	until int // the number of the next event to be handed over after the cancellation
 }
 
 // events judges the events that one seat is handed.
 type events struct {
 	truth *Truth
+	seat  uint8
 
 	// Of the present process.
 	open      map[uint64]handover // by key
 	early     map[eventName]int   // how many of the open ones came early
 	byOthers  map[timedName]bool  // for real events like those: whether they happen without this seat
 	confirmed map[timedName]confirmation
-	cancelled []player.Event // that may yet prove to be repeats
-	newest    instep.Tick    // of the confirmed ones
+	cancelled []guess     // that may yet prove to be repeats
+	newest    instep.Tick // of the confirmed ones
 	tidied    time.Duration
 
 	handed, twice, unsettled, wrong int
@@ -68,58 +76,59 @@ type events struct {
 	examples
 }
 
-func (v *events) take(e player.Event, h handover) {
+func (v *events) take(e event.Event, h handover) {
 	first, open := v.open[e.Key]
 	switch {
-	case e.Phase == player.Predicted && !open:
-		h.tick, h.name = e.Tick, nameOf(e.Event)
+	case e.Phase == event.Predicted && !open:
+		h.event, h.tick, h.number = e.Event, e.Tick, v.handed
 		v.open[e.Key], v.handed = h, v.handed+1
 		if h.early() {
-			v.early[h.name]++
+			v.early[nameOf(e.Event)]++
 		}
 		return
-	case e.Phase == player.Predicted || !open:
-		v.repeated(e)
+	case e.Phase == event.Predicted || !open:
+		v.repeated(e.Event, e.Tick)
 		return
 	}
 	delete(v.open, e.Key)
-	if first.early() {
-		v.early[first.name]--
-		if v.early[first.name] == 0 {
-			delete(v.early, first.name)
+	if name := nameOf(first.event); first.early() {
+		v.early[name]--
+		if v.early[name] == 0 {
+			delete(v.early, name)
 		}
 	}
-	if e.Phase == player.Cancelled {
-		e.Tick = first.tick
-		v.cancelled, v.wrong = append(v.cancelled, e), v.wrong+1
+	if e.Phase == event.Cancelled {
+		v.cancelled, v.wrong = append(v.cancelled, guess{first, v.handed}), v.wrong+1
 		return
 	}
 	name := timedName{nameOf(e.Event), e.Tick}
 	count := v.confirmed[name].count + 1
-	v.confirmed[name], v.newest = confirmation{e.Event, first.tick, count}, max(v.newest, e.Tick)
+	v.confirmed[name], v.newest = confirmation{e.Event, first, count}, max(v.newest, e.Tick)
 	if t := v.truth.at(e.Tick); t != nil && count > max(1, t.events[name.eventName]) {
-		v.repeated(e)
+		v.repeated(e.Event, e.Tick)
 	}
 	if first.timed {
-		v.measure(first, name)
+		v.measure(first, name, e.Value)
 	}
 }
 
-func (v *events) repeated(e player.Event) {
+func (v *events) repeated(e instep.Event, tick instep.Tick) {
 	if v.twice == 0 {
-		v.add("an event of kind %d and subject %d is handed over twice, first at tick %d", e.Kind, e.Subject, e.Tick)
+		v.add("an event of kind %d and subject %d is handed over twice, first at tick %d", e.Kind, e.Subject, tick)
 	}
 	v.twice++
 }
 
 // measure notes how far the picture was from a real event when that was handed over.
 // What a seat causes belongs to its own time, and the rest to the time of others.
-func (v *events) measure(h handover, real timedName) {
+func (v *events) measure(h handover, real timedName, value int64) {
 	byOthers, known := v.byOthers[real]
 	offset := ahead(real.tick, h.others)
 	switch {
 	case h.own == h.others:
 		offset = ahead(h.tick, h.own)
+	case h.early() && byOthers && h.event.Value != value:
+		offset = ahead(h.tick, h.own) // the seat predicted its own hit, and another's took its place
 	case !h.early() || byOthers:
 	case known:
 		offset = ahead(h.tick, h.own)
@@ -146,13 +155,23 @@ func (v *events) awaits(real map[eventName]int) bool {
 	return false
 }
 
-// causedByOthers takes the events that a final tick has without this seat.
-func (v *events) causedByOthers(tick instep.Tick, events []instep.Event) {
-	for name := range v.truth.at(tick).events {
-		v.byOthers[timedName{name, tick}] = false
+// causedByOthers takes the events of a final tick, and those that it has without this seat.
+// The cause stays unknown for a name whose events the seat only changes, or adds to.
+func (v *events) causedByOthers(tick instep.Tick, real, without []instep.Event) {
+	type tally struct{ count, values int64 }
+	tallies := func(events []instep.Event) map[eventName]tally {
+		byName := map[eventName]tally{}
+		for _, e := range events {
+			t := byName[nameOf(e)]
+			byName[nameOf(e)] = tally{t.count + 1, t.values + e.Value}
+		}
+		return byName
 	}
-	for _, e := range events {
-		v.byOthers[timedName{nameOf(e), tick}] = true
+	others := tallies(without)
+	for name, all := range tallies(real) {
+		if t := others[name]; t.count == 0 || t == all {
+			v.byOthers[timedName{name, tick}] = t == all
+		}
 	}
 }
 
@@ -170,28 +189,37 @@ func (v *events) tidy(now time.Duration) {
 }
 
 func (v *events) judgeCancelled(until instep.Tick) {
-	v.cancelled = slices.DeleteFunc(v.cancelled, func(e player.Event) bool {
-		if e.Tick <= until && v.isRepeat(e) {
-			v.repeated(e)
+	v.cancelled = slices.DeleteFunc(v.cancelled, func(g guess) bool {
+		if g.tick <= until && v.isRepeat(g) {
+			v.repeated(g.event, g.tick)
 		}
-		return e.Tick <= until
+		return g.tick <= until
 	})
 }
 
 // isRepeat reports whether a cancelled event was a second copy of a real one. Of an event
 // that comes again and again, such as a held trigger's, one too many is only a wrong guess.
 // So may a similar one be, except in StateSync, which does not guess the inputs of others.
-func (v *events) isRepeat(e player.Event) bool {
+func (v *events) isRepeat(g guess) bool {
 	window := v.truth.rate.Ceil(repeatWindow)
 	around, repeat := 0, false
-	for tick := e.Tick - 2*window; tick <= e.Tick+2*window; tick++ {
-		real := v.confirmed[timedName{nameOf(e.Event), tick}]
+	for tick := g.tick - 2*window; tick <= g.tick+2*window; tick++ {
+		real := v.confirmed[timedName{nameOf(g.event), tick}]
 		around += real.count
-		if real.count > 0 && max(tick-e.Tick, e.Tick-tick) <= window {
-			repeat = real.last == e.Event && real.first == e.Tick || v.truth.stateSync && real.last.Value == e.Value
+		if real.count > 0 && max(tick-g.tick, g.tick-tick) <= window {
+			repeat = real.last == g.event && real.first.tick == g.tick || v.truth.stateSync && v.resembles(g, real, tick)
 		}
 	}
 	return repeat && around == 1
+}
+
+// resembles reports whether a guess can only have been a prediction of a real event at another
+// tick. One that was taken back before the real event came is a wrong guess, and the game knew it.
+func (v *events) resembles(g guess, real confirmation, tick instep.Tick) bool {
+	if real.last.Value != g.event.Value || real.first.number >= g.until {
+		return false
+	}
+	return v.byOthers[timedName{nameOf(real.last), tick}] || !v.truth.hasOtherCause(v.seat, real.last, tick, g.event, g.tick)
 }
 
 // restart closes the books of a process. One that finished had to settle every event.
@@ -203,7 +231,7 @@ func (v *events) restart(finished bool) {
 			continue
 		}
 		if v.unsettled == 0 {
-			v.add("an event of kind %d and subject %d is never settled, first at tick %d", h.name.kind, h.name.subject, h.tick)
+			v.add("an event of kind %d and subject %d is never settled, first at tick %d", h.event.Kind, h.event.Subject, h.tick)
 		}
 		v.unsettled++
 	}

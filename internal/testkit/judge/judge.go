@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/state/schema"
 	"github.com/instep/instep/internal/testkit/report"
@@ -36,7 +37,7 @@ type Seat struct {
 
 // Seat returns the judge of a seat. Call Start before anything else.
 func (t *Truth) Seat(seat instep.Seat) *Seat {
-	s := &Seat{seat: seat, pictures: pictures{truth: t, seat: uint8(seat)}, events: events{truth: t}}
+	s := &Seat{seat: seat, pictures: pictures{truth: t, seat: uint8(seat)}, events: events{truth: t, seat: uint8(seat)}}
 	t.seats = append(t.seats, s)
 	return s
 }
@@ -51,7 +52,7 @@ func (s *Seat) Start() {
 func (s *Seat) Received(tick instep.Tick, view *schema.State) { s.pictures.received(tick, view) }
 
 // Updated looks at the client after each Update, and at the events that it handed over.
-func (s *Seat) Updated(now time.Duration, c Client, handed []player.Event) {
+func (s *Seat) Updated(now time.Duration, c Client, handed []event.Event) {
 	playing := c.Status().Stage == player.Playing
 	s.pictures.sample(now, c, playing)
 	own, others := c.Shown()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/fixed"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/protocol/match"
 	"github.com/instep/instep/internal/state/rules"
@@ -76,7 +77,7 @@ type script struct {
 	states             []*schema.State
 	tick               instep.Tick // others are drawn after this one
 	picture, predicted *schema.State
-	events             []player.Event
+	events             []event.Event
 }
 
 func (c *script) View() *schema.State   { return c.picture }
@@ -109,9 +110,9 @@ func (c *script) draw() {
 }
 
 // hand hands over a bomb's event, when others are drawn after a tick.
-func (c *script) hand(when instep.Tick, bomb instep.ID, tick instep.Tick, key uint64, phase player.Phase) {
+func (c *script) hand(when instep.Tick, bomb instep.ID, tick instep.Tick, key uint64, phase event.Phase) {
 	if c.tick == when {
-		c.events = append(c.events, player.Event{Event: instep.Event{Kind: 1, Subject: bomb}, Tick: tick, Key: key, Phase: phase})
+		c.events = append(c.events, event.Event{Event: instep.Event{Kind: 1, Subject: bomb}, Tick: tick, Key: key, Phase: phase})
 	}
 }
 
@@ -245,36 +246,42 @@ func TestEvents(t *testing.T) {
 		want report.Picture
 	}{
 		"each when it is drawn": {func(c *script) {
-			c.hand(ownTime, own, blastTick, 1, player.Predicted)
-			c.hand(othersTime, other, blastTick, 2, player.Predicted)
-			c.hand(105, own, blastTick, 1, player.Confirmed)
-			c.hand(105, other, blastTick, 2, player.Confirmed)
+			c.hand(ownTime, own, blastTick, 1, event.Predicted)
+			c.hand(othersTime, other, blastTick, 2, event.Predicted)
+			c.hand(105, own, blastTick, 1, event.Confirmed)
+			c.hand(105, other, blastTick, 2, event.Confirmed)
 		}, report.Picture{Events: 2}},
 		"another's bomb at the seat's own time": {func(c *script) {
-			c.hand(ownTime, other, blastTick, 1, player.Predicted)
-			c.hand(105, other, blastTick, 1, player.Confirmed)
+			c.hand(ownTime, other, blastTick, 1, event.Predicted)
+			c.hand(105, other, blastTick, 1, event.Confirmed)
 		}, report.Picture{Events: 1, EventOffsetMS: 183.3, EventEarlyMS: 183.3}},
 		"late": {func(c *script) {
-			c.hand(104, other, blastTick, 1, player.Predicted)
-			c.hand(104, other, blastTick, 1, player.Confirmed)
+			c.hand(104, other, blastTick, 1, event.Predicted)
+			c.hand(104, other, blastTick, 1, event.Confirmed)
 		}, report.Picture{Events: 1, EventOffsetMS: 150, EventLateMS: 150}},
 		"again under another key": {func(c *script) {
-			c.hand(othersTime, other, blastTick, 1, player.Predicted)
-			c.hand(othersTime, other, blastTick+3, 2, player.Predicted)
-			c.hand(105, other, blastTick, 1, player.Confirmed)
-			c.hand(115, other, blastTick+3, 2, player.Cancelled)
+			c.hand(othersTime, other, blastTick, 1, event.Predicted)
+			c.hand(othersTime, other, blastTick+3, 2, event.Predicted)
+			c.hand(105, other, blastTick, 1, event.Confirmed)
+			c.hand(115, other, blastTick+3, 2, event.Cancelled)
 		}, report.Picture{Events: 2, EventsCancelled: 1, EventsTwice: 1}},
 		"confirmed twice": {func(c *script) {
 			for key := range uint64(2) {
-				c.hand(othersTime, other, blastTick, key, player.Predicted)
-				c.hand(105, other, blastTick, key, player.Confirmed)
+				c.hand(othersTime, other, blastTick, key, event.Predicted)
+				c.hand(105, other, blastTick, key, event.Confirmed)
 			}
 		}, report.Picture{Events: 2, EventsTwice: 1}},
 		"a wrong guess": {func(c *script) {
-			c.hand(40, own, 47, 1, player.Predicted)
-			c.hand(55, own, 47, 1, player.Cancelled)
+			c.hand(40, own, 47, 1, event.Predicted)
+			c.hand(55, own, 47, 1, event.Cancelled)
 		}, report.Picture{Events: 1, EventsCancelled: 1}},
-		"never settled": {func(c *script) { c.hand(ownTime, own, blastTick, 1, player.Predicted) }, report.Picture{Events: 1, EventsUnsettled: 1}},
+		"a guess that is taken back before the real event comes": {func(c *script) {
+			c.hand(ownTime-10, own, blastTick-10, 1, event.Predicted)
+			c.hand(ownTime-1, own, blastTick-10, 1, event.Cancelled)
+			c.hand(ownTime, own, blastTick, 2, event.Predicted)
+			c.hand(105, own, blastTick, 2, event.Confirmed)
+		}, report.Picture{Events: 2, EventsCancelled: 1}},
+		"never settled": {func(c *script) { c.hand(ownTime, own, blastTick, 1, event.Predicted) }, report.Picture{Events: 1, EventsUnsettled: 1}},
 	} {
 		got := watch(t, c.hand)
 		got.RowsJudged = 0

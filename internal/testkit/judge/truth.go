@@ -74,7 +74,7 @@ func (t *Truth) After(tick instep.Tick, frame []rules.Entry, state *schema.State
 
 	for _, s := range t.seats {
 		if s.events.awaits(final.events) {
-			s.events.causedByOthers(tick, t.causes.without(s.seat, tick, frame))
+			s.events.causedByOthers(tick, events, t.causes.without(s.seat, tick, frame))
 		}
 	}
 }

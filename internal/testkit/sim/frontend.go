@@ -7,6 +7,7 @@ import (
 
 	"github.com/instep/instep"
 	"github.com/instep/instep/internal/base/ring"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/play/dial"
 	"github.com/instep/instep/internal/play/session"
@@ -25,8 +26,8 @@ type frontEnd struct {
 	*player.Player
 	machine *client
 	frame   Frame
-	drawing bool                     // it has had its first picture
-	events  ring.Deque[player.Event] // the simulator takes them first, and passes them on
+	drawing bool                    // it has had its first picture
+	events  ring.Deque[event.Event] // the simulator takes them first, and passes them on
 }
 
 var _ session.Driver = (*frontEnd)(nil)
@@ -40,14 +41,14 @@ func (f *frontEnd) play() unsafe.Pointer {
 	return f.frame(f.machine.world.now)
 }
 
-func (f *frontEnd) pass(e player.Event) {
+func (f *frontEnd) pass(e event.Event) {
 	if f.events.Len() == maxUnread {
 		f.events.Drop(1)
 	}
 	*f.events.Push() = e
 }
 
-func (f *frontEnd) NextEvent() (e player.Event, ok bool) {
+func (f *frontEnd) NextEvent() (e event.Event, ok bool) {
 	if f.events.Len() > 0 {
 		e, ok = *f.events.At(0), true
 		f.events.Drop(1)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/instep/instep"
+	"github.com/instep/instep/internal/core/event"
 	"github.com/instep/instep/internal/core/player"
 	"github.com/instep/instep/internal/core/room"
 	"github.com/instep/instep/internal/play/session"
@@ -73,8 +74,8 @@ type World struct {
 	server  server
 	clients []*client // the seats and then the spectators, like the network's links
 	truth   *truth
-	judge   *judge.Truth   // nil without that hook
-	handed  []player.Event // by the last Update
+	judge   *judge.Truth  // nil without that hook
+	handed  []event.Event // by the last Update
 
 	origin    time.Duration // of the match's tick 0
 	begun     bool          // the faults are timed

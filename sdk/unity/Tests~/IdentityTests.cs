@@ -13,7 +13,7 @@ namespace Instep.Tests
         {
             ("identity: AddFor", AddFor), ("identity: keys", Keys), ("identity: streams and mines without keys", Streams),
             ("identity: events keep their keys", EventKeys), ("identity: events wait for the picture", EventsWait),
-            ("identity: sums and ttl", SumsAndTtl),
+            ("vectors: events", EventVectors), ("identity: sums and ttl", SumsAndTtl),
         };
 
         static void AddFor()
@@ -118,6 +118,47 @@ namespace Instep.Tests
             Equal(Read(events), "1 Predicted 1 old, 1 Confirmed 1 old", "before the picture gets there");
             events.Release(9);
             Equal(Read(events), "2 Predicted 2, 2 Confirmed 2", "when it does");
+        }
+
+        static void EventVectors()
+        {
+            var (events, list) = (new Events(), new Slice<GameEvent>());
+            foreach (Vector v in Vector.Read("events"))
+            {
+                switch (v.Name)
+                {
+                    case "new":
+                        events = new Events();
+                        break;
+                    case "emit":
+                        list.Add(new GameEvent { Kind = (ushort)v.Int(0), Subject = (uint)v.Int(1), Value = v.Long(2), At = new Vec3(v.Int(3), 0, 0) });
+                        continue;
+                    case "predict":
+                        events.Predict(v.Long(0), list, v.Long(1));
+                        break;
+                    case "confirm":
+                        events.Confirm(v.Long(0), list, v.Long(1), ahead: v.Int(2) == 1);
+                        break;
+                    case "rewind":
+                        events.Rewind(v.Long(0));
+                        break;
+                    case "release":
+                        events.Old = v.Long(1);
+                        events.Release(v.Long(0));
+                        break;
+                    case "end":
+                        events.End();
+                        break;
+                    case "next":
+                        That(events.TryTake(out MatchEvent e), $"{v.Place} has an event");
+                        Equal(((long)e.Key, (int)e.Phase, e.Tick, e.Event.Value, e.CaughtUp), (v.Long(0), v.Int(1), v.Long(2), v.Long(3), v.Int(4) == 1), v.Place);
+                        break;
+                    default:
+                        That(!events.TryTake(out _), $"{v.Place} has no more events");
+                        break;
+                }
+                list.Clear();
+            }
         }
 
         static void SumsAndTtl()

@@ -56,8 +56,8 @@ namespace Instep.Tests
             const int count = 4000;
             var open = new OpenEvents();
             for (int i = 0; i < count; i++) open.Put(new MatchEvent(new GameEvent { Subject = (uint)i / 2 }, 5, (ulong)i + 1, Phase.Predicted, false));
-            open.OrphanAfter(4);
-            for (int i = count - 1; i >= 0; i--) Equal(open.Take(new GameEvent { Subject = (uint)i / 2 }, 4, 6, true, false).Key, (ulong)(i ^ 1) + 1, "the key");
+            open.Orphan(5, 5);
+            for (int i = count - 1; i >= 0; i--) Equal(open.Take(new GameEvent { Subject = (uint)i / 2 }, 4, 6, true, Likeness.Name).Key, (ulong)(i ^ 1) + 1, "the key");
             Equal(open.Count, 0, "events left");
         }
     }

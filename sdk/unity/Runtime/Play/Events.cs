@@ -15,7 +15,7 @@ namespace Instep
 
         readonly OpenEvents open = new OpenEvents();
         readonly Deque<MatchEvent> unread = new Deque<MatchEvent>(128);
-        readonly Deque<MatchEvent> waiting = new Deque<MatchEvent>(128); // final, not predicted, and ahead of the picture
+        readonly Deque<MatchEvent> waiting = new Deque<MatchEvent>(128); // final, and ahead of the picture
 
         // A frame's ticks are matched together, so that an event which has happened again just as before keeps its key,
         // whatever else of its name came before it.
@@ -47,7 +47,8 @@ namespace Instep
         public void Rewind(long tick)
         {
             Match();
-            open.OrphanAfter(tick);
+            open.Drop(0, null); // only empty batches: no event has tick 0
+            open.Orphan(tick + 1, long.MaxValue);
         }
 
         /// <summary>Lets ticks become final again, after a server lost them.</summary>
@@ -60,7 +61,7 @@ namespace Instep
         /// <summary>Takes the events of a tick that has just been simulated.</summary>
         public void Predict(long tick, Slice<GameEvent> events, long drift) => Add(new AddedTick { Tick = tick, Drift = drift }, events);
 
-        /// <summary>Takes the events of a final tick. If that is ahead of the picture, those that were not predicted wait for Release.</summary>
+        /// <summary>Takes the events of a final tick. If that is ahead of the picture, they wait for Release: such a client predicts none.</summary>
         public void Confirm(long tick, Slice<GameEvent> events, long drift, bool ahead = false) =>
             Add(new AddedTick { Tick = tick, Drift = drift, Final = true, Ahead = ahead }, events);
 
@@ -89,9 +90,12 @@ namespace Instep
         /// <summary>Pairs the events of the ticks that have been added with those that are open.</summary>
         void Match()
         {
-            foreach (ref AddedTick t in ticks)
+            for (Likeness same = Likeness.Event; same > Likeness.Name; same--)
             {
-                if (!t.Final && t.Tick > final) Claim(t, t.Drift, t.Drift, orphan: true, equal: true);
+                foreach (ref AddedTick t in ticks)
+                {
+                    if (!t.Final && t.Tick > final) Claim(t, same, orphan: true);
+                }
             }
             foreach (ref AddedTick t in ticks)
             {
@@ -103,20 +107,21 @@ namespace Instep
             added.Resize(0);
         }
 
-        /// <summary>Gives a tick's events that have no key those of open events, from so many ticks before it to so many after.</summary>
-        void Claim(in AddedTick t, long before, long after, bool orphan = false, bool equal = false)
+        /// <summary>Gives a tick's events that have no key those of open events: that stand at that tick, or are orphans within its drift.</summary>
+        void Claim(in AddedTick t, Likeness same, bool orphan = false)
         {
+            long drift = orphan ? t.Drift : 0;
             foreach (ref MatchEvent e in added.Span.Slice(t.Start, t.Count))
             {
                 if (e.Key != 0 || open.Count == 0) continue;
-                MatchEvent told = open.Take(e.Event, t.Tick - before, t.Tick + after, orphan, equal);
+                MatchEvent told = open.Take(e.Event, t.Tick - drift, t.Tick + drift, orphan, same);
                 e = new MatchEvent(e.Event, e.Tick, told.Key, Phase.Predicted, told.CaughtUp);
             }
         }
 
         void MatchPredicted(in AddedTick t)
         {
-            Claim(t, t.Drift, t.Drift, orphan: true);
+            Claim(t, Likeness.Name, orphan: true);
             foreach (ref MatchEvent e in added.Span.Slice(t.Start, t.Count))
             {
                 if (e.Key != 0) open.Put(e);
@@ -127,10 +132,12 @@ namespace Instep
         /// <summary>A prediction is cancelled only when no tick that it could have moved to is open.</summary>
         void MatchFinal(in AddedTick t)
         {
-            Claim(t, 0, 0, equal: true);
-            Claim(t, 0, 0);
-            Claim(t, t.Drift, 0); // a later prediction that still stands is of another event, which is yet to come
-            Claim(t, t.Drift, t.Drift, orphan: true);
+            Claim(t, Likeness.Event);
+            Claim(t, Likeness.Value);
+            Claim(t, Likeness.Name);
+            open.Orphan(0, t.Tick); // a later prediction that still stands is of another event, which is yet to come
+            Claim(t, Likeness.Value, orphan: true);
+            Claim(t, Likeness.Name, orphan: true);
             foreach (ref MatchEvent e in added.Span.Slice(t.Start, t.Count))
             {
                 if (e.Key == 0 && t.Ahead && waiting.Count < MaxEvents) waiting.Push() = e;

@@ -3,6 +3,9 @@ using System.Collections.Generic;
 
 namespace Instep
 {
+    /// <summary>How much of two events must be the same: Kind and Subject, Value too, or all.</summary>
+    internal enum Likeness { Name, Value, Event }
+
     /// <summary>
     /// The events that are predicted and not yet final. The time to find one depends on how many ticks are open,
     /// and not on how many events they have.
@@ -12,7 +15,7 @@ namespace Instep
         const int SmallBatch = 8; // the most events that are searched one by one, without an index
         const int UsualBatches = 32;
 
-        readonly List<Batch> batches = new List<Batch>(UsualBatches); // oldest first
+        readonly List<Batch> batches = new List<Batch>(UsualBatches); // in the order in which they are searched
         readonly Stack<Batch> spare = new Stack<Batch>(UsualBatches);
 
         public OpenEvents()
@@ -36,14 +39,14 @@ namespace Instep
             Count++;
         }
 
-        /// <summary>Removes the oldest event that could be e, or that equals it, from one tick to another. Its Key is 0 if there is none.</summary>
-        public MatchEvent Take(in GameEvent e, long from, long to, bool orphan, bool equal)
+        /// <summary>Removes the first event that is like e, from one tick to another. Its Key is 0 if there is none.</summary>
+        public MatchEvent Take(in GameEvent e, long from, long to, bool orphan, Likeness same)
         {
             foreach (Batch batch in batches)
             {
                 if (batch.Orphan != orphan || batch.Tick < from || batch.Tick > to) continue;
                 int at = batch.Find(NameOf(e));
-                if (equal) at = batch.FindEqual(e, at);
+                if (same > Likeness.Name) at = batch.FindAlike(e, at, same);
                 if (at == batch.Events.Count) continue;
                 batch.Events.Items[at].Taken = true;
                 Count--;
@@ -52,11 +55,20 @@ namespace Instep
             return default;
         }
 
-        /// <summary>Notes that the ticks after one will be simulated again.</summary>
-        public void OrphanAfter(long tick)
+        /// <summary>
+        /// Notes that the predictions from one tick to another no longer stand. They go before the older orphans,
+        /// which the last simulation has already failed to repeat.
+        /// </summary>
+        public void Orphan(long from, long to)
         {
-            Drop(0, null); // only empty batches: no event has tick 0
-            foreach (Batch batch in batches) batch.Orphan |= batch.Tick > tick;
+            for (int i = 0, front = 0; i < batches.Count; i++)
+            {
+                Batch batch = batches[i];
+                if (batch.Orphan || batch.Tick < from || batch.Tick > to) continue;
+                batch.Orphan = true;
+                batches.RemoveAt(i);
+                batches.Insert(front++, batch);
+            }
         }
 
         /// <summary>Removes the events up to a tick, and passes each to dropped.</summary>
@@ -97,7 +109,7 @@ namespace Instep
         {
             public readonly Slice<Open> Events = new Slice<Open>(SmallBatch);
             public long Tick;
-            public bool Orphan; // its tick was rolled back, and these have not happened again
+            public bool Orphan; // its tick was rolled back or is final, and these have not happened again
 
             // The first event of each name. It stays empty while events are asked for in their order, as is usual.
             readonly Dictionary<long, int> heads = new Dictionary<long, int>();
@@ -134,13 +146,13 @@ namespace Instep
                 return heads[name] = at;
             }
 
-            /// <summary>Goes on from the first event of e's name to one that equals e. It looks at only a few, so that the time stays linear.</summary>
-            public int FindEqual(in GameEvent e, int at)
+            /// <summary>Goes on from the first event of e's name to one that is more like e. It looks at only a few, so that the time stays linear.</summary>
+            public int FindAlike(in GameEvent e, int at, Likeness same)
             {
                 for (int steps = 0; at < Events.Count && steps < 4 * SmallBatch; steps++)
                 {
                     ref Open open = ref Events.Items[at];
-                    if (!open.Taken && Name(at) == NameOf(e) && open.Told.Event.Value == e.Value && open.Told.Event.At == e.At) return at;
+                    if (!open.Taken && Name(at) == NameOf(e) && open.Told.Event.Value == e.Value && (same < Likeness.Event || open.Told.Event.At == e.At)) return at;
                     at = Indexed ? open.Next : at + 1;
                 }
                 return Events.Count;

@@ -54,7 +54,7 @@ func (s *sheet) noise(n int) []byte {
 func writeVectors(dir string) {
 	check(os.MkdirAll(dir, 0o777))
 	for name, write := range map[string]func(*sheet){
-		"numbers": numbers, "hashes": hashes, "ciphers": ciphers, "connection": connection, "records": records, "fragments": fragments, "waiting": waiting, "log": logs, "pacing": pacing,
+		"numbers": numbers, "hashes": hashes, "ciphers": ciphers, "connection": connection, "records": records, "fragments": fragments, "waiting": waiting, "log": logs, "pacing": pacing, "events": events,
 		"arena":   func(s *sheet) { game(s, arena.Game) },
 		"swarm":   func(s *sheet) { game(s, swarm.Game) },
 		"awkward": func(s *sheet) { game(s, awkward) },

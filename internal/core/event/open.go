@@ -1,4 +1,4 @@
-package player
+package event
 
 import (
 	"slices"
@@ -12,20 +12,20 @@ const smallBatch = 8
 // openEvents holds the events that are predicted and not yet final. The time to find
 // one depends on how many ticks are open, and not on how many events they have.
 type openEvents struct {
-	batches []*eventBatch // oldest first
-	spare   []*eventBatch
+	batches []*batch // in the order in which they are searched
+	spare   []*batch
 	count   int
 }
 
-// An eventBatch is the events that one simulation of one tick predicted.
-type eventBatch struct {
+// A batch is the events that one simulation of one tick predicted.
+type batch struct {
 	tick   instep.Tick
-	orphan bool // its tick was rolled back, and these have not happened again
+	orphan bool // its tick was rolled back or is final, and these have not happened again
 	events []openEvent
 	first  int // all before it are taken
 	// heads has the first event of each name, from which next leads to the others.
 	// It stays empty while events are asked for in their order, as is usual.
-	heads map[eventName]int
+	heads map[Name]int
 }
 
 type openEvent struct {
@@ -33,14 +33,6 @@ type openEvent struct {
 	taken bool
 	next  int // len(events) for none
 }
-
-// An eventName is what a prediction shares with the event that it turns out to be.
-type eventName struct {
-	kind    uint16
-	subject instep.ID
-}
-
-func nameOf(e *instep.Event) eventName { return eventName{e.Kind, e.Subject} }
 
 // put adds an event to the batch of its tick.
 func (o *openEvents) put(e Event) {
@@ -53,14 +45,14 @@ func (o *openEvents) put(e Event) {
 	o.count++
 }
 
-func (o *openEvents) newBatch(tick instep.Tick) *eventBatch {
+func (o *openEvents) newBatch(tick instep.Tick) *batch {
 	if len(o.spare) == 0 {
-		return &eventBatch{tick: tick}
+		return &batch{tick: tick}
 	}
 	b := o.spare[len(o.spare)-1]
 	o.spare = o.spare[:len(o.spare)-1]
 	clear(b.heads)
-	*b = eventBatch{tick: tick, events: b.events[:0], heads: b.heads}
+	*b = batch{tick: tick, events: b.events[:0], heads: b.heads}
 	return b
 }
 
@@ -81,16 +73,16 @@ const (
 )
 
 func (l likeness) holds(a, b *instep.Event) bool {
-	return nameOf(a) == nameOf(b) && (l < sameValue || a.Value == b.Value) && (l < sameEvent || a.At == b.At)
+	return NameOf(a) == NameOf(b) && (l < sameValue || a.Value == b.Value) && (l < sameEvent || a.At == b.At)
 }
 
-// take removes and returns the oldest event that could be e. Its Key is 0 if there is none.
+// take removes and returns the first event that could be e. Its Key is 0 if there is none.
 func (o *openEvents) take(e *instep.Event, s search) Event {
 	for _, b := range o.batches {
 		if b.orphan != s.orphan || b.tick < s.from || b.tick > s.to {
 			continue
 		}
-		i := b.find(nameOf(e))
+		i := b.find(NameOf(e))
 		if s.same > sameName {
 			i = b.findAlike(e, i, s.same)
 		}
@@ -104,7 +96,7 @@ func (o *openEvents) take(e *instep.Event, s search) Event {
 }
 
 // empty reports whether all its events are taken.
-func (b *eventBatch) empty() bool {
+func (b *batch) empty() bool {
 	for b.first < len(b.events) && b.events[b.first].taken {
 		b.first++
 	}
@@ -112,14 +104,14 @@ func (b *eventBatch) empty() bool {
 }
 
 // find returns the place of the first event of a name that is not taken, or len(b.events).
-func (b *eventBatch) find(name eventName) int {
+func (b *batch) find(name Name) int {
 	none := len(b.events)
-	if b.empty() || nameOf(&b.events[b.first].Event.Event) == name {
+	if b.empty() || NameOf(&b.events[b.first].Event.Event) == name {
 		return b.first
 	}
 	if none-b.first <= smallBatch {
 		for i := b.first; i < none; i++ {
-			if e := &b.events[i]; !e.taken && nameOf(&e.Event.Event) == name {
+			if e := &b.events[i]; !e.taken && NameOf(&e.Event.Event) == name {
 				return i
 			}
 		}
@@ -141,7 +133,7 @@ func (b *eventBatch) find(name eventName) int {
 
 // findAlike goes on from the first event of e's name to one that is more like e. It looks
 // at only a few, so that the time stays linear when thousands share a name.
-func (b *eventBatch) findAlike(e *instep.Event, i int, same likeness) int {
+func (b *batch) findAlike(e *instep.Event, i int, same likeness) int {
 	for steps := 0; i < len(b.events) && steps < 4*smallBatch; steps++ {
 		if open := &b.events[i]; !open.taken && same.holds(&open.Event.Event, e) {
 			return i
@@ -154,31 +146,36 @@ func (b *eventBatch) findAlike(e *instep.Event, i int, same likeness) int {
 	return len(b.events)
 }
 
-func (b *eventBatch) index() {
+func (b *batch) index() {
 	if b.heads == nil {
-		b.heads = map[eventName]int{}
+		b.heads = map[Name]int{}
 	}
 	for i := len(b.events) - 1; i >= b.first; i-- {
 		e := &b.events[i]
-		next, ok := b.heads[nameOf(&e.Event.Event)]
+		next, ok := b.heads[NameOf(&e.Event.Event)]
 		if !ok {
 			next = len(b.events)
 		}
-		e.next, b.heads[nameOf(&e.Event.Event)] = next, i
+		e.next, b.heads[NameOf(&e.Event.Event)] = next, i
 	}
 }
 
-// orphanAfter notes that the ticks after one will be simulated again.
-func (o *openEvents) orphanAfter(tick instep.Tick) {
-	o.drop(0, nil) // only empty batches: no event has tick 0
-	for _, b := range o.batches {
-		b.orphan = b.orphan || b.tick > tick
+// orphan notes that the predictions from one tick to another no longer stand. They go
+// before the older orphans, which the last simulation has already failed to repeat.
+func (o *openEvents) orphan(from, to instep.Tick) {
+	front := 0
+	for i, b := range o.batches {
+		if !b.orphan && from <= b.tick && b.tick <= to {
+			copy(o.batches[front+1:], o.batches[front:i])
+			o.batches[front], b.orphan = b, true
+			front++
+		}
 	}
 }
 
 // drop removes the events up to a tick, and passes each to dropped.
 func (o *openEvents) drop(tick instep.Tick, dropped func(Event)) {
-	o.batches = slices.DeleteFunc(o.batches, func(b *eventBatch) bool {
+	o.batches = slices.DeleteFunc(o.batches, func(b *batch) bool {
 		if !b.empty() && b.tick > tick {
 			return false
 		}

@@ -1,4 +1,4 @@
-package player
+package event
 
 import (
 	"math/rand/v2"
@@ -50,10 +50,16 @@ func TestOpenEventsAreFoundAsInAList(t *testing.T) {
 			},
 			"rewind": func(t *rapid.T) {
 				tick := instep.Tick(ticks.Draw(t, "tick"))
-				open.orphanAfter(tick)
-				for i := range list {
-					list[i].orphan = list[i].orphan || list[i].Tick > tick
+				open.orphan(tick+1, 6)
+				var front, back []listed
+				for _, l := range list {
+					if !l.orphan && l.Tick > tick {
+						front = append(front, listed{l.Event, true})
+					} else {
+						back = append(back, l)
+					}
 				}
+				list = slices.Concat(front, back)
 			},
 			"drop": func(t *rapid.T) {
 				tick := instep.Tick(ticks.Draw(t, "tick"))
@@ -70,20 +76,20 @@ func TestOpenEventsAreFoundAsInAList(t *testing.T) {
 // Ten times the events should take about ten times as long.
 func BenchmarkMatchingEvents(b *testing.B) {
 	run := func(n, ticks int) time.Duration {
-		var v events
+		var v Stream
 		list, random := make([]instep.Event, n), rand.New(rand.NewPCG(1, 2))
 		for i := range list {
 			list[i].Subject = instep.ID(i / 2)
 		}
 		began := time.Now()
 		for final := range instep.Tick(ticks) {
-			v.rewind(final)
+			v.Rewind(final)
 			for tick := final + 1; tick <= final+4; tick++ {
 				random.Shuffle(n, func(i, j int) { list[i], list[j] = list[j], list[i] })
-				v.predict(tick, list, 4)
+				v.Predict(tick, list, 4)
 			}
-			v.confirm(final+1, list, 4)
-			v.queue.Keep(0)
+			v.Confirm(final+1, list, 4)
+			v.unread.Keep(0)
 		}
 		return time.Since(began)
 	}
