@@ -380,3 +380,40 @@ func TestPredictDrawsSharedThingsAtTheSeatsTime(t *testing.T) {
 		t.Errorf("the loot is %d before the press, %d just after it and %d in the end, want 2, 0 and 1", left[100], left[105], left[130])
 	}
 }
+
+// With an input delay on a short link, the view of a tick comes before the picture is there.
+func TestARowThatGetsAnotherIDDoesNotSlideToTheRowThatTookIt(t *testing.T) {
+	type shots struct{ Rows instep.Table[car] }
+	g := instep.Game[shots, button]{Name: "lanes", Seats: 2, TickRate: 30, Mode: instep.StateSync, Step: func(s *shots, f *instep.Frame[button]) {
+		for seat, in := range f.Inputs {
+			if in.Down {
+				s.Rows.Add(car{instep.Seat(seat), fixed.Vec2{Y: fixed.Int(100 * int64(seat))}})
+			}
+		}
+		for id, row := range s.Rows.All() {
+			row.Pos.X += fixed.One
+			if row.Pos.X > fixed.Int(8) {
+				s.Rows.Remove(id)
+			}
+		}
+	}}
+	for rtt := 10 * ms; rtt < 100*ms; rtt += 10 * ms {
+		dice, drawn := instep.NewRand(1), 0
+		s := insteptest.Scenario{Seed: 1, Duration: 10 * time.Second, InputDelay: 2, Network: insteptest.Network{RTT: rtt, Jitter: rtt / 4}}
+		_, err := insteptest.Play(g, s, func(_ time.Duration, c *client.Client[shots, button]) button {
+			if c.View() == nil || t.Failed() {
+				return button{}
+			}
+			for _, row := range c.View().Rows.All() {
+				drawn++
+				if row.Pos.Y != fixed.Int(100*int64(row.Driver)) {
+					t.Errorf("at %v, seat %d draws %+v", rtt, c.Seat(), *row)
+				}
+			}
+			return button{dice.Below(10) == 0}
+		})
+		if err != nil || drawn < 1000 {
+			t.Fatalf("at %v, %d rows were drawn: %v", rtt, drawn, err)
+		}
+	}
+}

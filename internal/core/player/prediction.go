@@ -119,11 +119,12 @@ func (p *prediction) check(tick instep.Tick, truth *schema.State) (restarted boo
 	p.checked = tick
 	p.part.Rebased()
 	switch {
-	case right && tick == head:
+	// The picture blends this tick with the one before, which keeps its predicted IDs.
+	case right && tick == head && p.part.SameWithIDs(guess.State, truth):
 		p.plan.Copy(guess.State, truth)
 		guess.Ended = false
 	// A graft could bring back the other side of an entangled event, which would then happen twice.
-	case right && p.entangled <= tick && p.graft(tick, truth):
+	case right && tick < head && p.entangled <= tick && p.graft(tick, truth):
 	default:
 		if known && !right {
 			p.corrections++

@@ -10,9 +10,14 @@ import (
 // fields and Rands, which a client is never sent, are ignored. The seat's rows
 // are matched by order, since others' spawns shift their indexes and the IDs
 // from Add. Graft looks at those.
-func (o *Part) Same(a, b *schema.State) bool { return o.same(o.root, a.Ptr, b.Ptr, nobodys) }
+func (o *Part) Same(a, b *schema.State) bool { return o.same(o.root, a.Ptr, b.Ptr, nobodys, false) }
 
-func (o *Part) same(n *node, a, b unsafe.Pointer, around side) bool {
+// SameWithIDs is Same, and also wants each of the seat's rows to have one ID in both states.
+func (o *Part) SameWithIDs(a, b *schema.State) bool {
+	return o.same(o.root, a.Ptr, b.Ptr, nobodys, true)
+}
+
+func (o *Part) same(n *node, a, b unsafe.Pointer, around side, ids bool) bool {
 	if n.Secret || n.Kind == schema.Rand {
 		return true
 	}
@@ -32,14 +37,14 @@ func (o *Part) same(n *node, a, b unsafe.Pointer, around side) bool {
 		return n.Equal(a, b)
 	case n.Kind.HasFields():
 		for _, f := range n.fields {
-			if !o.same(f, f.At(a), f.At(b), whose) {
+			if !o.same(f, f.At(a), f.At(b), whose, ids) {
 				return false
 			}
 		}
 		return true
 	case n.Kind == schema.Array:
 		for i := range n.Count {
-			if !o.same(n.elem, n.Index(a, i), n.Index(b, i), whose) {
+			if !o.same(n.elem, n.Index(a, i), n.Index(b, i), whose, ids) {
 				return false
 			}
 		}
@@ -56,7 +61,7 @@ func (o *Part) same(n *node, a, b unsafe.Pointer, around side) bool {
 			return x == y
 		}
 		// Another's row that carries something of ours must be the very same row.
-		if x.side != ours && x.id != y.id || !o.same(n.elem, x.at, y.at, whose) {
+		if (ids || x.side != ours) && x.id != y.id || !o.same(n.elem, x.at, y.at, whose, ids) {
 			return false
 		}
 	}
