@@ -32,7 +32,8 @@ type Event struct {
 	Key   uint64 // the same in each phase
 	Phase Phase
 	// CaughtUp says that the event's tick was passed over and not shown, as after a
-	// rejoin. Count it in a score, but do not play its sound. It is the same in each phase.
+	// rejoin. Do not play its sound. It is the same in each phase. After a long outage
+	// some events never come, so keep a score in the state.
 	CaughtUp bool
 }
 

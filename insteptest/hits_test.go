@@ -1,6 +1,7 @@
 package insteptest_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -121,7 +122,7 @@ func countHits(t *testing.T, g instep.Game[alley, alleyInput], network insteptes
 	return n
 }
 
-// Two bullets that arrive together can still be mixed up, so the counts are small but not zero.
+// Bullets that arrive together can still be mixed up, so the counts are small but not zero.
 func TestAPredictedHitIsHeardOnce(t *testing.T) {
 	for name, value := range map[string]func(*alley, *bullet) int64{
 		"shooter":       func(_ *alley, b *bullet) int64 { return int64(b.Owner) },
@@ -140,5 +141,87 @@ func TestAPredictedHitIsHeardOnce(t *testing.T) {
 				t.Errorf("with seeds 0 to 2 the hits came as %+v", sum)
 			}
 		})
+	}
+}
+
+// In a duel seat 0 attacks seat 1, which paces towards it and away. Every attack hits.
+type duel struct {
+	Fighters [2]struct {
+		Owner          instep.Seat `instep:"owner"`
+		Pos            fixed.Vec2  `instep:"position"`
+		WindUp, Health int32
+	}
+	Bullets instep.Table[bullet]
+	Dice    instep.Rand
+}
+
+// The kinds of event in a duel. Each has the tick of its attack in At.X.
+const (
+	shotHit = iota
+	blowHit
+)
+
+var duelGame = instep.Game[duel, alleyInput]{
+	Init: func(s *duel, setup instep.Setup) error {
+		s.Fighters[0].Health, s.Dice = 1, instep.NewRand(setup.Seed)
+		s.Fighters[1].Owner, s.Fighters[1].Pos = 1, along(5)
+		return nil
+	},
+	Step: func(s *duel, f *instep.Frame[alleyInput]) {
+		attacker, target := &s.Fighters[0], &s.Fighters[1]
+		hit := func(kind uint16, began instep.Tick) {
+			damage := 5 + s.Dice.Below(10)
+			attacker.Health, target.Health = attacker.Health+1, target.Health-int32(damage)
+			f.Emit(instep.Event{Kind: kind, Subject: 1, Value: int64(damage), At: fixed.Vec3{X: fixed.Int(int64(began))}})
+		}
+		target.Pos.X += fixed.Ratio(int64(f.Inputs[1].Run), 8)
+		if attacker.WindUp == 1 && target.Pos.X > 0 {
+			hit(blowHit, f.Tick-10)
+		}
+		attacker.WindUp = max(0, attacker.WindUp-1)
+		if f.Inputs[0].Fire && f.Tick%3 == 0 {
+			s.Bullets.AddFor(0, bullet{Fired: f.Tick})
+		}
+		if f.Inputs[0].Fire && attacker.WindUp == 0 {
+			attacker.WindUp = 10
+		}
+		for id, b := range s.Bullets.All() {
+			b.Pos.X += fixed.Half
+			if target.Pos.X > 0 && b.Pos.X >= target.Pos.X {
+				hit(shotHit, b.Fired)
+				s.Bullets.Remove(id)
+			}
+		}
+	},
+}
+
+func TestAttacksComeAtOnceForTheAttackerAndWithThePictureForTheTarget(t *testing.T) {
+	type attack struct {
+		seat  instep.Seat
+		kind  uint16
+		began fixed.Num
+	}
+	heard := map[attack]int{}
+	watch(t, duelGame, instep.StateSync, func(n int, c *client.Client[duel, alleyInput]) alleyInput {
+		own, others := c.Shown()
+		for e := range c.Events() {
+			if e.Phase == client.Confirmed {
+				continue
+			}
+			heard[attack{c.Seat(), e.Kind, e.At.X}]++
+			drawn := [...]float64{own, others}[c.Seat()]
+			if e.Phase == client.Cancelled || math.Abs(drawn-float64(e.Tick)) > 2 {
+				t.Errorf("seat %d: %+v comes when tick %.1f is drawn", c.Seat(), e, drawn)
+			}
+		}
+		return alleyInput{Fire: n > 60 && n < 360, Run: int8(1 - n/50%2*2)}
+	})
+	for a, n := range heard {
+		if other := heard[attack{1 - a.seat, a.kind, a.began}]; n != 1 || other != 1 {
+			t.Errorf("%+v is heard %d times, and %d times by the other seat", a, n, other)
+		}
+	}
+	if len(heard) < 2*60 {
+		t.Errorf("only %d attacks were heard", len(heard))
 	}
 }

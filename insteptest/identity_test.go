@@ -114,8 +114,8 @@ func TestAThingThatChangesOwnerIsDrawnOnceAndGlides(t *testing.T) {
 			slices.Reverse(s.Keyed)
 		},
 	}
-	// Taken, left, taken for an instant, taken by one and then another, and handed over.
-	presses := map[int]instep.Seat{70: 0, 120: 0, 170: 0, 176: 0, 220: 2, 260: 1, 310: 1, 360: 2}
+	// Taken, left, taken for an instant, taken by one and then another, handed over, and lost and taken back at once.
+	presses := map[int]instep.Seat{70: 0, 120: 0, 170: 0, 176: 0, 220: 2, 260: 1, 310: 1, 340: 2, 346: 0, 380: 2}
 	for _, mode := range allModes {
 		var before [3][lanes]fixed.Num
 		watch(t, g, mode, func(n int, c *client.Client[garage, button]) button {

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"math"
 	"slices"
 
 	"github.com/instep/instep"
@@ -58,10 +59,12 @@ func (o *openEvents) newBatch(tick instep.Tick) *batch {
 
 // A search says which open events may be taken.
 type search struct {
-	from, to instep.Tick
-	orphan   bool
-	same     likeness
+	orphans bool        // and not standing predictions
+	within  instep.Tick // so many ticks of the event, and within its drift
+	same    likeness
 }
+
+const wholeDrift instep.Tick = math.MaxInt32
 
 // A likeness says how much of two events must be the same.
 type likeness uint8
@@ -76,10 +79,11 @@ func (l likeness) holds(a, b *instep.Event) bool {
 	return NameOf(a) == NameOf(b) && (l < sameValue || a.Value == b.Value) && (l < sameEvent || a.At == b.At)
 }
 
-// take removes and returns the first event that could be e. Its Key is 0 if there is none.
-func (o *openEvents) take(e *instep.Event, s search) Event {
+// take removes and returns the first event that could be p. Its Key is 0 if there is none.
+func (o *openEvents) take(p *pending, s search) Event {
+	e, within := &p.Event.Event, min(s.within, p.drift)
 	for _, b := range o.batches {
-		if b.orphan != s.orphan || b.tick < s.from || b.tick > s.to {
+		if b.orphan != s.orphans || b.tick < p.Tick-within || b.tick > p.Tick+within {
 			continue
 		}
 		i := b.find(NameOf(e))
@@ -172,6 +176,9 @@ func (o *openEvents) orphan(from, to instep.Tick) {
 		}
 	}
 }
+
+// dropEmpty removes the batches whose events are all taken.
+func (o *openEvents) dropEmpty() { o.drop(math.MinInt64, nil) }
 
 // drop removes the events up to a tick, and passes each to dropped.
 func (o *openEvents) drop(tick instep.Tick, dropped func(Event)) {

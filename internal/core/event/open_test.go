@@ -43,7 +43,7 @@ func TestOpenEventsAreFoundAsInAList(t *testing.T) {
 						want = list[i].Key
 						list = slices.Delete(list, i, i+1)
 					}
-					if got := open.take(&e, search{from: tick - 1, to: tick + 1, orphan: orphan}); got.Key != want || open.count != len(list) {
+					if got := open.take(&pending{Event: Event{Event: e, Tick: tick}, drift: 1}, search{orphans: orphan, within: wholeDrift}); got.Key != want || open.count != len(list) {
 						t.Fatalf("took key %d and has %d left, want %d and %d", got.Key, open.count, want, len(list))
 					}
 				}

@@ -13,7 +13,7 @@ import (
 const (
 	// Drift is how far a correction may move an event that is still the same one.
 	Drift = 130 * time.Millisecond
-	// Life is how far behind the picture an event may be and still be news.
+	// Life is how far behind the picture an event may be and still be played. Older ones are CaughtUp.
 	Life = 250 * time.Millisecond
 	// maxEvents bounds the events that wait to be final, beyond which they are not
 	// predicted, and those that wait to be read, beyond which the oldest are dropped.
@@ -24,8 +24,8 @@ const (
 // Its methods take a drift, which is how many ticks a prediction may be off.
 // The zero Stream is ready to use.
 type Stream struct {
-	// Old is the first tick that is recent enough to be shown.
-	Old instep.Tick
+	// FirstRecent is the first tick whose events are not CaughtUp.
+	FirstRecent instep.Tick
 
 	open   openEvents
 	final  instep.Tick
@@ -38,10 +38,11 @@ type Stream struct {
 	added []pending // their events
 
 	waiting []pending // final, not known to be predicted, and ahead of the picture
-	// foreseen says for each kind whether the last prediction that came true had the right Value.
-	// If so, an event with another Value at another tick is another event, such as another seat's
-	// hit on the same target. If not, the Value may be a roll that the client cannot know.
-	foreseen map[uint16]bool
+	// rightValues counts for each kind the predictions that had the right Value, less those that had not.
+	// If it is positive, an event with another Value at another tick is another event, such as another
+	// seat's hit on the same target. If not, the Value may be a random number that the client cannot know.
+	// It is nil outside StateSync, where the client knows the whole state.
+	rightValues map[uint16]int
 }
 
 // An addedTick is a tick that has been simulated, or has become final.
@@ -55,8 +56,8 @@ type addedTick struct {
 // A pending event is being matched. Its Key is that of its prediction, or 0.
 type pending struct {
 	Event
-	drift    instep.Tick
-	foreseen bool // its prediction had the same Value
+	drift          instep.Tick
+	predictedValue int64
 }
 
 // Next takes the oldest unread event.
@@ -73,14 +74,14 @@ func (s *Stream) Next() (e Event, ok bool) {
 // leaps, it shows none of the ticks between.
 func (s *Stream) Pass(rate clock.Rate, from, to time.Duration) {
 	if to-from > Life {
-		s.Old = max(s.Old, rate.Floor(to)-1)
+		s.FirstRecent = max(s.FirstRecent, rate.Floor(to)-1)
 	}
 }
 
 // Rewind notes that the ticks after one will be simulated again.
 func (s *Stream) Rewind(tick instep.Tick) {
 	s.match()
-	s.open.drop(0, nil) // only empty batches: no event has tick 0
+	s.open.dropEmpty()
 	s.open.orphan(tick+1, math.MaxInt64)
 }
 
@@ -106,18 +107,12 @@ func (s *Stream) ConfirmAhead(tick instep.Tick, list []instep.Event, drift inste
 	s.add(addedTick{tick: tick, drift: drift, final: true, ahead: true}, list)
 }
 
-// Release hands over all that is due when the picture has come to a tick. The
-// prediction has grown from the server's state of the tick base.
-func (s *Stream) Release(tick, base instep.Tick) {
+// Release hands over all that is due when the picture has come to a tick.
+func (s *Stream) Release(tick instep.Tick) {
 	s.match()
-	due := 0
-	for due < len(s.waiting) && s.waiting[due].Tick <= tick {
-		due++
+	if len(s.waiting) > 0 && s.waiting[0].Tick <= tick {
+		s.claim(s.waiting, search{orphans: true, within: wholeDrift, same: sameValue})
 	}
-	if due == 0 {
-		return
-	}
-	s.matchWaiting(due, base)
 	s.waiting = slices.DeleteFunc(s.waiting, func(e pending) bool {
 		if e.Key == 0 && e.Tick > tick {
 			return false
@@ -127,9 +122,9 @@ func (s *Stream) Release(tick, base instep.Tick) {
 	})
 }
 
-// End hands over all that is final, and gives up all that is not.
+// End hands over all that is final, and cancels all that is not.
 func (s *Stream) End() {
-	s.Release(math.MaxInt64, math.MaxInt64)
+	s.Release(math.MaxInt64)
 	s.cancel(math.MaxInt64)
 }
 
@@ -147,7 +142,7 @@ func (s *Stream) add(t addedTick, list []instep.Event) {
 // announce gives a new event its key, and hands it over as predicted.
 func (s *Stream) announce(e *Event) {
 	s.keys++
-	e.Key, e.CaughtUp = s.keys, e.Tick < s.Old
+	e.Key, e.CaughtUp = s.keys, e.Tick < s.FirstRecent
 	s.emit(*e, Predicted)
 }
 
@@ -159,7 +154,7 @@ func (s *Stream) confirm(e Event) {
 	s.emit(e, Confirmed)
 }
 
-// cancel gives up the predictions up to a tick.
+// cancel takes back the predictions up to a tick.
 func (s *Stream) cancel(tick instep.Tick) {
 	s.open.drop(tick, func(e Event) { s.emit(e, Cancelled) })
 }

@@ -1,6 +1,7 @@
 package player
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/instep/instep"
@@ -16,20 +17,22 @@ import (
 // seats' things too, but from old views and far ahead of where they are drawn.
 //
 // An event does not say who caused it, so the tick is run again with a part of
-// the state taken away. An event that still happens did not need that part.
+// the state taken away or delayed. An event that still happens did not need that part.
 type causes struct {
 	plan *schema.Plan
 	part *owned.Part
 	seat instep.Seat
 
-	state   *schema.State
-	frame   []rules.Entry
-	outcome rules.Outcome
-	happen  []bool
-	equal   map[instep.Event]int
-	named   map[event.Name]int
-	own     []instep.Event
-	verdict []cause
+	state    *schema.State
+	spare    *schema.State
+	unshared *owned.Part
+	frame    []rules.Entry
+	outcome  rules.Outcome
+	happen   []bool
+	equal    map[instep.Event]int
+	named    map[event.Name]int
+	own      []instep.Event
+	verdict  []cause
 }
 
 type cause uint8
@@ -68,8 +71,7 @@ func (c *causes) ownEvents(line *timeline.Timeline, tick instep.Tick) (own []ins
 		return decided
 	}
 	decide(func() bool {
-		c.part.RemoveOwn(c.state)
-		c.frame[c.seat] = rules.Entry{}
+		c.removeSeat()
 		return true
 	}, true, byOthers)
 	decide(func() bool {
@@ -77,11 +79,24 @@ func (c *causes) ownEvents(line *timeline.Timeline, tick instep.Tick) (own []ins
 		return true
 	}, true, bySeat)
 
-	// What is left is a meeting, such as a hit. It is the seat's if it used up
-	// something of the seat's, as a shot that lands does, or needed this tick's input.
+	// The remaining events need both the seat and something else, as a hit does. One is
+	// the seat's if it used up something of the seat's, as a shot that lands does.
 	entangled = decide(func() bool { return c.part.RemoveSpent(c.state, now.State) }, false, bySeat)
+
+	// Or else it belongs to the side that chose the moment. Another's shot hits even if the
+	// seat is a tick late and gives no input, provided that the shot is a tick early.
+	earlier := cmp.Or(line.At(tick-2), line.At(tick-1)).State
+	decide(func() bool {
+		c.removeSeat()
+		c.step(line.Runner, tick)
+		c.delaySeat(earlier)
+		c.frame[c.seat].Presence = now.Frame[c.seat].Presence
+		return true
+	}, true, byOthers)
+	// The seat's own blow needs this tick's input, or a wind-up that ends in this tick.
 	entangled = decide(func() bool {
 		c.frame[c.seat].Input = nil
+		c.delaySeat(earlier)
 		return true
 	}, false, bySeat) || entangled
 
@@ -94,9 +109,22 @@ func (c *causes) ownEvents(line *timeline.Timeline, tick instep.Tick) (own []ins
 	return c.own, entangled
 }
 
+func (c *causes) removeSeat() {
+	c.part.RemoveOwn(c.state)
+	c.frame[c.seat] = rules.Entry{}
+}
+
+// delaySeat gives the prepared state the seat's part of an earlier one.
+func (c *causes) delaySeat(earlier *schema.State) {
+	c.plan.Copy(c.spare, earlier)
+	c.unshared.Mix(c.spare, c.state)
+	c.state, c.spare = c.spare, c.state
+}
+
 func (c *causes) prepare(before *schema.State, now *timeline.Moment) {
 	if c.state == nil {
-		c.state, c.equal, c.named = c.plan.New(), map[instep.Event]int{}, map[event.Name]int{}
+		c.state, c.spare, c.unshared = c.plan.New(), c.plan.New(), c.part.Unshared()
+		c.equal, c.named = map[instep.Event]int{}, map[event.Name]int{}
 	}
 	c.plan.Copy(c.state, before)
 	c.frame = append(c.frame[:0], now.Frame...)
@@ -104,9 +132,7 @@ func (c *causes) prepare(before *schema.State, now *timeline.Moment) {
 
 // rerun steps the prepared state, and reports for each of some events whether it happens again.
 func (c *causes) rerun(runner *rules.Runner, tick instep.Tick, events []instep.Event) []bool {
-	if c.step(runner, tick) != nil {
-		c.outcome.Events = c.outcome.Events[:0] // the game cannot do without that part
-	}
+	c.step(runner, tick)
 	clear(c.equal)
 	clear(c.named)
 	for _, e := range c.outcome.Events {
@@ -131,8 +157,15 @@ func (c *causes) rerun(runner *rules.Runner, tick instep.Tick, events []instep.E
 	return c.happen
 }
 
-func (c *causes) step(runner *rules.Runner, tick instep.Tick) (err error) {
-	defer rules.Catch(&err)
+// step runs the tick on the prepared state. If Step panics, the game cannot do without
+// what was taken away, and there are no events.
+func (c *causes) step(runner *rules.Runner, tick instep.Tick) {
+	var panicked error
+	defer func() {
+		if panicked != nil {
+			c.outcome.Events = c.outcome.Events[:0]
+		}
+	}()
+	defer rules.Catch(&panicked)
 	runner.Step(c.state, tick, c.frame, &c.outcome)
-	return nil
 }

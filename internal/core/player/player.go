@@ -188,13 +188,13 @@ func (p *Player) play(input unsafe.Pointer) (err error) {
 	})
 	want := instant{own: max(own, p.picture.shown.own), others: max(others, p.picture.shown.others)}
 	p.issue(input)
-	p.events.Old = p.match.rate.Floor(others - event.Life)
+	p.events.FirstRecent = p.match.rate.Floor(others - event.Life)
 	if p.timed() && p.outcome == nil { // while a long log comes in, the playout is behind too
-		p.events.Old = max(p.events.Old, p.match.rate.Floor(p.pacer.Match(p.now)-p.pacer.Buffer()-time.Second))
+		p.events.FirstRecent = max(p.events.FirstRecent, p.match.rate.Floor(p.pacer.Match(p.now)-p.pacer.Buffer()-time.Second))
 	}
 	frame := frame{now: p.now, elapsed: elapsed, want: want, live: p.started}
 	p.picture.show(p.follower, frame, p.follower.run(frame), p.pause.current.On)
-	p.events.Release(p.match.rate.Floor(p.picture.shown.others), p.follower.certain())
+	p.events.Release(p.match.rate.Floor(p.picture.shown.others))
 	return nil
 }
 

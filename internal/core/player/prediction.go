@@ -123,7 +123,7 @@ func (p *prediction) check(tick instep.Tick, truth *schema.State) (restarted boo
 	case right && tick == head && p.part.SameWithIDs(guess.State, truth):
 		p.plan.Copy(guess.State, truth)
 		guess.Ended = false
-	// A graft could bring back the other side of an entangled event, which would then happen twice.
+	// A graft could bring back a target that the seat has destroyed since, which it would then hit again.
 	case right && tick < head && p.entangled <= tick && p.graft(tick, truth):
 	default:
 		if known && !right {

@@ -1,6 +1,7 @@
 package owned
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/instep/instep/internal/state/identity"
@@ -30,6 +31,7 @@ type passage struct {
 type crossings struct {
 	was, now    map[uint64]passage // by the name of a thing
 	lengths     [2]map[uint64]int  // likewise, of the slices without keys in which a thing is in passage
+	held        [2][]uint64        // the names of what is the seat's on both timelines: lists, since they are long and seldom searched
 	found       []Crossing
 	own, others int64 // the ticks of the two timelines
 	frozen      bool  // nothing crosses: see Recompose
@@ -44,13 +46,14 @@ func (c *crossings) begin() {
 	}
 	clear(c.now)
 	clear(c.lengths[1])
-	c.found = c.found[:0]
+	c.held[1], c.found = c.held[1][:0], c.found[:0]
 }
 
 // end makes the picture the one that the next is compared with.
 func (c *crossings) end() {
 	c.was, c.now = c.now, c.was
 	c.lengths[0], c.lengths[1] = c.lengths[1], c.lengths[0]
+	c.held[0], c.held[1] = c.held[1], c.held[0]
 	c.releasing = false
 	for _, p := range c.was {
 		c.releasing = c.releasing || p.released
@@ -101,7 +104,10 @@ func (o *Part) nameRow(n *node, list source, d *row) {
 // given whether it is the seat's on each timeline.
 func (o *Part) cross(n *node, s source, predicted, viewed bool, otherwise side) side {
 	c, noticed := &o.crossing, s.same && !s.quiet
-	switch was, passing := c.was[s.name]; {
+	was, passing := c.was[s.name]
+	// The views may show that the seat lost a thing which it has already taken back.
+	passing = passing || predicted && noticed && slices.Contains(c.held[0], s.name)
+	switch {
 	case predicted && !passing && noticed && c.frozen:
 		return theirs
 	case predicted:

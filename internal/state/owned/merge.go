@@ -54,6 +54,13 @@ func (o *Part) Compose(dst *schema.State, views Views) []Crossing {
 // thing on the timeline that it had, and any crossing for the next Compose.
 func (o *Part) Recompose(dst *schema.State, views Views) { o.compose(dst, views, true) }
 
+// Mix keeps the seat's own part of dst, and takes the rest from another state of the same
+// timeline, a tick or two later. It must not be called on a Part that composes pictures.
+func (o *Part) Mix(dst, rest *schema.State) {
+	o.compose(dst, Views{Picture: rest, Ahead: 1}, true)
+	o.plan.Tidy(dst)
+}
+
 func (o *Part) compose(dst *schema.State, views Views, frozen bool) {
 	o.dst, o.grafting = dst, false
 	o.gap = o.matcher.Forked(identity.Gap{Relation: identity.Timelines, Ticks: views.Ahead - views.Tick + 1}, views.Picture, views.Base)
@@ -160,8 +167,11 @@ func sameIDs(n *node, a, b unsafe.Pointer) bool {
 // To gain or to lose it is part of the seat's own prediction.
 func (o *Part) settle(n *node, s source, around side) side {
 	now, then := o.sideOf(n, s.dst, around), o.sideOf(n, s.truth, around)
-	if n.OwnerField == nil || now == then && (now == ours || o.grafting) {
+	if n.OwnerField == nil || now == then && o.grafting {
 		return now
+	} else if now == ours && then == ours {
+		o.crossing.held[1] = append(o.crossing.held[1], s.name)
+		return ours
 	}
 	predicted, viewed, otherwise := now == ours && !n.unused(s.dst), then == ours && !n.unused(s.truth), theirs
 	if now == then {

@@ -26,6 +26,7 @@ type Part struct {
 	matcher *identity.Matcher
 	seat    uint8
 	root    *node
+	shares  bool // what nobody owns under the tag predict counts as the seat's
 
 	// Of the merge in progress.
 	dst              *schema.State
@@ -37,7 +38,14 @@ type Part struct {
 
 // New returns the part that a seat owns. NoSeat, a spectator, owns nothing.
 func New(m *identity.Matcher, seat uint8) *Part {
-	return &Part{plan: m.Plan(), matcher: m, seat: seat, root: compile(m, m.Plan().Root)}
+	return &Part{plan: m.Plan(), matcher: m, seat: seat, root: compile(m, m.Plan().Root), shares: seat != noSeat}
+}
+
+// Unshared returns a new Part for the same seat, in which the tag predict does not count.
+func (o *Part) Unshared() *Part {
+	part := New(o.matcher, o.seat)
+	part.shares = false
+	return part
 }
 
 // Any reports whether the type has an owner or predict tag at all.
@@ -129,7 +137,7 @@ func (o *Part) sideOf(n *node, p unsafe.Pointer, around side) side {
 	switch owner := n.ownerOf(p); {
 	case n.OwnerField == nil && around != nobodys:
 		return around
-	case owner == noSeat && n.Predict && o.seat != noSeat:
+	case owner == noSeat && n.Predict && o.shares:
 		return ours
 	case owner == noSeat:
 		return nobodys

@@ -226,7 +226,7 @@ export interface GameEvent {
   Key: number;
   /** An event comes once as "predicted", and then once as one of the other two. */
   Phase: "predicted" | "confirmed" | "cancelled";
-  /** Its tick was passed over and not shown, as after a rejoin. Count it in a score, but do not play its sound. */
+  /** Its tick was passed over and not shown, as after a rejoin. Do not play its sound. After a long outage some events never come. */
   CaughtUp: boolean;
 }
 

@@ -111,7 +111,7 @@ namespace Instep.Tests
 
         static void EventsWait()
         {
-            var events = new Events { Old = 4 };
+            var events = new Events { FirstRecent = 4 };
             events.Confirm(3, Of(1), 0, ahead: true);
             events.Confirm(9, Of(2), 0, ahead: true);
             events.Release(8);
@@ -143,7 +143,7 @@ namespace Instep.Tests
                         events.Rewind(v.Long(0));
                         break;
                     case "release":
-                        events.Old = v.Long(1);
+                        events.FirstRecent = v.Long(1);
                         events.Release(v.Long(0));
                         break;
                     case "end":

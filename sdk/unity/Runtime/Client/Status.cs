@@ -168,7 +168,7 @@ namespace Instep
         public readonly ulong Key;
         /// <summary>How sure it is.</summary>
         public readonly Phase Phase;
-        /// <summary>Its tick was skipped and not shown, as after a rejoin. Count it in a score, but do not play its sound.</summary>
+        /// <summary>Its tick was skipped and not shown, as after a rejoin. Do not play its sound. After a long outage some events never come.</summary>
         public readonly bool CaughtUp;
 
         internal MatchEvent(GameEvent e, long tick, ulong key, Phase phase, bool caughtUp) => (Event, Tick, Key, Phase, CaughtUp) = (e, tick, key, phase, caughtUp);

@@ -8,7 +8,7 @@ namespace Instep
     {
         /// <summary>How far a correction may move an event that is still the same one.</summary>
         public const long Drift = 130 * Ms;
-        /// <summary>How far behind the picture an event may be and still be news.</summary>
+        /// <summary>How far behind the picture an event may be and still be played. Older ones are CaughtUp.</summary>
         public const long Life = 250 * Ms;
         // Past this many, open events are not predicted, and the oldest unread ones are dropped.
         const int MaxEvents = 4 * Limits.Events;
@@ -28,8 +28,8 @@ namespace Instep
 
         public Events() => cancel = e => Tell(e.As(Phase.Cancelled));
 
-        /// <summary>The ticks before it are too long ago to be shown.</summary>
-        public long Old { get; set; }
+        /// <summary>The first tick whose events are not CaughtUp.</summary>
+        public long FirstRecent { get; set; }
 
         public bool TryTake(out MatchEvent e)
         {
@@ -40,14 +40,14 @@ namespace Instep
         /// <summary>Notes that the picture moves from one time to another in this frame. If it leaps, it shows none of the ticks between.</summary>
         public void Pass(Rate rate, long from, long to)
         {
-            if (to - from > Life) Old = Math.Max(Old, rate.Floor(to) - 1);
+            if (to - from > Life) FirstRecent = Math.Max(FirstRecent, rate.Floor(to) - 1);
         }
 
         /// <summary>Notes that the ticks after one will be simulated again.</summary>
         public void Rewind(long tick)
         {
             Match();
-            open.Drop(0, null); // only empty batches: no event has tick 0
+            open.DropEmpty();
             open.Orphan(tick + 1, long.MaxValue);
         }
 
@@ -72,7 +72,7 @@ namespace Instep
             for (; waiting.Count > 0 && waiting[0].Tick <= tick; waiting.Drop()) Tell(Announce(waiting[0]).As(Phase.Confirmed));
         }
 
-        /// <summary>Hands over all that is final, and gives up all that is not.</summary>
+        /// <summary>Hands over all that is final, and cancels all that is not.</summary>
         public void End()
         {
             Release(long.MaxValue);
@@ -107,7 +107,7 @@ namespace Instep
             added.Resize(0);
         }
 
-        /// <summary>Gives a tick's events that have no key those of open events: that stand at that tick, or are orphans within its drift.</summary>
+        /// <summary>Gives a tick's events that have no key those of open events. It takes standing ones of that tick, or else orphans within its drift.</summary>
         void Claim(in AddedTick t, Likeness same, bool orphan = false)
         {
             long drift = orphan ? t.Drift : 0;
@@ -150,7 +150,7 @@ namespace Instep
         /// <summary>Hands over a new event as predicted, and returns it with its key.</summary>
         MatchEvent Announce(in MatchEvent e)
         {
-            var told = new MatchEvent(e.Event, e.Tick, ++keys, Phase.Predicted, e.Tick < Old);
+            var told = new MatchEvent(e.Event, e.Tick, ++keys, Phase.Predicted, e.Tick < FirstRecent);
             Tell(told);
             return told;
         }

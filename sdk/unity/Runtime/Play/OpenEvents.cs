@@ -71,6 +71,9 @@ namespace Instep
             }
         }
 
+        /// <summary>Removes the batches whose events are all taken.</summary>
+        public void DropEmpty() => Drop(long.MinValue, null);
+
         /// <summary>Removes the events up to a tick, and passes each to dropped.</summary>
         public void Drop(long tick, Action<MatchEvent>? dropped)
         {

@@ -224,7 +224,7 @@ namespace Instep
             (Stats.Lead, Stats.Buffer) = (ToTimeSpan(Pacer.Lead), ToTimeSpan(Pacer.Buffer));
             if (ready && Outcome == null) Inputs.Issue(sample);
             // While a long log comes in, the playout is behind too.
-            Events.Old = Rate.Floor(Math.Max(paced.Others - Events.Life, Timed && Outcome == null ? Pacer.Match(Now) - Pacer.Buffer - Second : 0));
+            Events.FirstRecent = Rate.Floor(Math.Max(paced.Others - Events.Life, Timed && Outcome == null ? Pacer.Match(Now) - Pacer.Buffer - Second : 0));
             Instant at = Follower.Run(want);
             Events.Release(Rate.Floor(at.Others));
             if (Pacer.Elapsed > 0)

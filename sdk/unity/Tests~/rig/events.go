@@ -34,9 +34,9 @@ func events(s *sheet) {
 				s.put("predict", head+1, drift)
 			}
 			shown := final - instep.Tick(s.IntN(4))
-			stream.Old = shown - 1
-			stream.Release(shown, final)
-			s.put("release", shown, stream.Old)
+			stream.FirstRecent = shown - 1
+			stream.Release(shown)
+			s.put("release", shown, stream.FirstRecent)
 			s.read(&stream)
 		}
 		stream.End()
