@@ -68,9 +68,10 @@ func (t *tally) add(a *ackSample) {
 
 // A delayTrial watches whether a lower rate changes the delay.
 type delayTrial struct {
-	before        float64       // the rate before the queue appeared
-	from          time.Duration // when the first packet of this period was sent
-	rtt, previous time.Duration // the least round trip in this period and the last; 0 without one
+	began            time.Duration // when the queue was seen
+	before, capacity float64       // the rate and the capacity until then
+	from             time.Duration // when the first packet of this period was sent
+	rtt, previous    time.Duration // the least round trip in this period and the last; 0 without one
 }
 
 // An ackSample is what one ack tells.
@@ -131,6 +132,9 @@ func (r *rateControl) endRound(now, length time.Duration, a *ackSample) {
 	case r.least > tolerated && (r.queued || r.previous > tolerated):
 		r.drain(now, rising, a)
 	case r.least > tolerated: // it may be one slow packet
+	case r.queued && a.sentAt <= r.trial.began && r.least <= tolerated/4:
+		// The delay went before the lower rate could have cured it, so it was jitter or a pause of the link.
+		r.queued, r.rate, r.capacity = false, r.trial.before, r.trial.capacity
 	case r.queued:
 		r.resume(delivered > 2*r.capacity)
 	case r.watchLoss(now, a):
@@ -148,11 +152,11 @@ func (r *rateControl) endRound(now, length time.Duration, a *ackSample) {
 func (r *rateControl) drain(now time.Duration, rising bool, a *ackSample) {
 	t := &r.trial
 	// Fewer acks are a sign of less capacity only while the delay rises. Else we have sent less.
-	if !r.queued || rising || r.delivered > r.capacity {
-		r.capacity = r.delivered
-	}
 	if !r.queued {
-		r.queued, *t = true, delayTrial{before: r.rate, from: now}
+		*t = delayTrial{began: now, before: r.rate, capacity: r.capacity, from: now}
+	}
+	if !r.queued || rising || r.delivered > r.capacity {
+		r.queued, r.capacity = true, r.delivered
 	}
 	share := max(0.9-2*r.least.Seconds(), 0.4)
 	r.rate = share * min(r.capacity, t.before)
