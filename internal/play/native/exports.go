@@ -2,7 +2,8 @@
 
 package native
 
-// The functions are described where C programmers read them: in functions.h of package clib.
+// calls.c gives each function its public name. They are described where C programmers read them:
+// in functions.h of package clib.
 
 /*
 #include <stdbool.h>
@@ -24,11 +25,11 @@ import (
 	"github.com/instep/instep/internal/protocol/clock"
 )
 
-//export instep_abi_version
-func instep_abi_version() C.int { return ABIVersion }
+//export instep_go_abi_version
+func instep_go_abi_version() C.int { return ABIVersion }
 
-//export instep_layout
-func instep_layout() (layout uint64) {
+//export instep_go_layout
+func instep_go_layout() (layout uint64) {
 	code(func() error {
 		game, err := theGame()
 		if err == nil {
@@ -39,8 +40,8 @@ func instep_layout() (layout uint64) {
 	return layout
 }
 
-//export instep_join
-func instep_join(request *C.instep_request, options *C.instep_options, out *uint64) C.int {
+//export instep_go_join
+func instep_go_join(request *C.instep_request, options *C.instep_options, out *uint64) C.int {
 	return open(out, func(game *bridge.Game) (any, error) {
 		r, requestErr := requestOf(request)
 		o, optionsErr := optionsOf(options)
@@ -51,8 +52,8 @@ func instep_join(request *C.instep_request, options *C.instep_options, out *uint
 	})
 }
 
-//export instep_connect
-func instep_connect(ticket *C.char, options *C.instep_options, out *uint64) C.int {
+//export instep_go_connect
+func instep_go_connect(ticket *C.char, options *C.instep_options, out *uint64) C.int {
 	return open(out, func(game *bridge.Game) (any, error) {
 		o, err := optionsOf(options)
 		if err != nil {
@@ -94,8 +95,8 @@ func optionsOf(c *C.instep_options) (bridge.Options, error) {
 	}, err
 }
 
-//export instep_update
-func instep_update(handle uint64, input unsafe.Pointer) C.int {
+//export instep_go_update
+func instep_go_update(handle uint64, input unsafe.Pointer) C.int {
 	return with(handle, func(c *bridge.Client, _ *object) error {
 		var image []byte
 		if game, _ := theGame(); input != nil {
@@ -117,8 +118,8 @@ type source interface {
 	Close()
 }
 
-//export instep_view
-func instep_view(handle uint64, out *unsafe.Pointer) C.int {
+//export instep_go_view
+func instep_go_view(handle uint64, out *unsafe.Pointer) C.int {
 	return read(handle, out, func(s source) []byte {
 		if replay, ok := s.(*bridge.Replay); ok {
 			return replay.State()
@@ -127,38 +128,38 @@ func instep_view(handle uint64, out *unsafe.Pointer) C.int {
 	})
 }
 
-//export instep_confirmed
-func instep_confirmed(handle uint64, out *unsafe.Pointer) C.int {
+//export instep_go_confirmed
+func instep_go_confirmed(handle uint64, out *unsafe.Pointer) C.int {
 	return read(handle, out, func(c *bridge.Client) []byte { return c.State(bridge.Confirmed) })
 }
 
-//export instep_predicted
-func instep_predicted(handle uint64, out *unsafe.Pointer) C.int {
+//export instep_go_predicted
+func instep_go_predicted(handle uint64, out *unsafe.Pointer) C.int {
 	return read(handle, out, func(c *bridge.Client) []byte { return c.State(bridge.Predicted) })
 }
 
-//export instep_take_events
-func instep_take_events(handle uint64, out *unsafe.Pointer) C.int {
+//export instep_go_take_events
+func instep_go_take_events(handle uint64, out *unsafe.Pointer) C.int {
 	return read(handle, out, source.Events)
 }
 
-//export instep_take_messages
-func instep_take_messages(handle uint64, out *unsafe.Pointer) C.int {
+//export instep_go_take_messages
+func instep_go_take_messages(handle uint64, out *unsafe.Pointer) C.int {
 	return read(handle, out, (*bridge.Client).Messages)
 }
 
-//export instep_get_status
-func instep_get_status(handle uint64, out *unsafe.Pointer) C.int {
+//export instep_go_get_status
+func instep_go_get_status(handle uint64, out *unsafe.Pointer) C.int {
 	return read(handle, out, (*bridge.Client).Status)
 }
 
-//export instep_get_stats
-func instep_get_stats(handle uint64, out *unsafe.Pointer) C.int {
+//export instep_go_get_stats
+func instep_go_get_stats(handle uint64, out *unsafe.Pointer) C.int {
 	return read(handle, out, (*bridge.Client).Stats)
 }
 
-//export instep_get_ticket
-func instep_get_ticket(handle uint64, out *unsafe.Pointer) C.int {
+//export instep_go_get_ticket
+func instep_go_get_ticket(handle uint64, out *unsafe.Pointer) C.int {
 	if out == nil {
 		return code(func() error { return errNull("the place for the ticket") })
 	}
@@ -174,29 +175,29 @@ func instep_get_ticket(handle uint64, out *unsafe.Pointer) C.int {
 	})
 }
 
-//export instep_ready
-func instep_ready(handle uint64) C.int {
+//export instep_go_ready
+func instep_go_ready(handle uint64) C.int {
 	return with(handle, func(c *bridge.Client, _ *object) error {
 		c.Ready()
 		return nil
 	})
 }
 
-//export instep_network_changed
-func instep_network_changed(handle uint64) C.int {
+//export instep_go_network_changed
+func instep_go_network_changed(handle uint64) C.int {
 	return with(handle, func(c *bridge.Client, _ *object) error {
 		c.NetworkChanged()
 		return nil
 	})
 }
 
-//export instep_set_paused
-func instep_set_paused(handle uint64, paused bool) C.int {
+//export instep_go_set_paused
+func instep_go_set_paused(handle uint64, paused bool) C.int {
 	return with(handle, func(c *bridge.Client, _ *object) error { return c.SetPaused(paused) })
 }
 
-//export instep_send
-func instep_send(handle uint64, data unsafe.Pointer, size uint64, to unsafe.Pointer, count uint64) C.int {
+//export instep_go_send
+func instep_go_send(handle uint64, data unsafe.Pointer, size uint64, to unsafe.Pointer, count uint64) C.int {
 	return with(handle, func(c *bridge.Client, _ *object) error {
 		message, dataErr := bytesAt("data", data, size)
 		seats, seatsErr := bytesAt("to", to, count)
@@ -207,14 +208,14 @@ func instep_send(handle uint64, data unsafe.Pointer, size uint64, to unsafe.Poin
 	})
 }
 
-//export instep_close
-func instep_close(handle uint64) C.int { return release(handle, source.Close) }
+//export instep_go_close
+func instep_go_close(handle uint64) C.int { return release(handle, source.Close) }
 
-//export instep_disconnect
-func instep_disconnect(handle uint64) C.int { return release(handle, (*bridge.Client).Drop) }
+//export instep_go_disconnect
+func instep_go_disconnect(handle uint64) C.int { return release(handle, (*bridge.Client).Drop) }
 
-//export instep_disconnect_all
-func instep_disconnect_all() {
+//export instep_go_disconnect_all
+func instep_go_disconnect_all() {
 	handles.Lock()
 	all := slices.Collect(maps.Keys(handles.objects))
 	handles.Unlock()
@@ -229,8 +230,8 @@ func instep_disconnect_all() {
 	}
 }
 
-//export instep_replay_open
-func instep_replay_open(data unsafe.Pointer, size uint64, out *uint64) C.int {
+//export instep_go_replay_open
+func instep_go_replay_open(data unsafe.Pointer, size uint64, out *uint64) C.int {
 	return open(out, func(game *bridge.Game) (any, error) {
 		file, err := bytesAt("data", data, size)
 		if err != nil {
@@ -240,17 +241,17 @@ func instep_replay_open(data unsafe.Pointer, size uint64, out *uint64) C.int {
 	})
 }
 
-//export instep_replay_seek
-func instep_replay_seek(handle uint64, tick float64) C.int {
+//export instep_go_replay_seek
+func instep_go_replay_seek(handle uint64, tick float64) C.int {
 	return with(handle, func(r *bridge.Replay, _ *object) error { return r.Seek(tick) })
 }
 
-//export instep_replay_verify
-func instep_replay_verify(handle uint64, budget C.uint32_t) C.int {
+//export instep_go_replay_verify
+func instep_go_replay_verify(handle uint64, budget C.uint32_t) C.int {
 	return with(handle, func(r *bridge.Replay, _ *object) error { return r.Verify(milliseconds(budget)) })
 }
 
-//export instep_replay_get_status
-func instep_replay_get_status(handle uint64, out *unsafe.Pointer) C.int {
+//export instep_go_replay_get_status
+func instep_go_replay_get_status(handle uint64, out *unsafe.Pointer) C.int {
 	return read(handle, out, (*bridge.Replay).Status)
 }

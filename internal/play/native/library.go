@@ -3,6 +3,7 @@
 package native
 
 /*
+#cgo linux LDFLAGS: -ldl
 #include <stdlib.h>
 void keep_error(const char *message, size_t size);
 char *kept_error(void);
@@ -80,8 +81,8 @@ func code(work func() error) C.int {
 	return C.int(bridge.CodeOf(err))
 }
 
-//export instep_error_text
-func instep_error_text() *C.char { return C.kept_error() }
+//export instep_go_error_text
+func instep_go_error_text() *C.char { return C.kept_error() }
 
 func errNull(name string) error { return fmt.Errorf("%w: %s is NULL", bridge.ErrInput, name) }
 

@@ -34,6 +34,7 @@ static class Program
             url = Regex.Match(server.StandardOutput.ReadLine(), @"http://\S+").Value;
             if (!arena) return Run("every kind of field is what the pure client has", EveryField);
             int failed = Enum.GetValues(typeof(Mode)).Cast<Mode>().Sum(mode => Run($"two players in {mode}", () => Play(mode)));
+            failed += Run("garbage collections stop threads in and out of the library", Collections);
             failed += Run("the end of a match", End) + Run("refusals", Refusals) + Run("the sample behaviour, with Resume", Behaviour);
             return failed + (Type.GetType("Mono.Runtime") == null ? 0 : Run("unloading the domain disconnects", Unload));
         }
@@ -122,6 +123,26 @@ static class Program
         ann.Dispose();
         Check(!ann.Update(input) && ann.Error == null && !ann.TryGetEvent(out _) && !ann.Send(new byte[1]), "a closed client to do nothing");
         Until("her ship to go", () => bob.Update(default), () => bob.View.Names[ann.Seat].ToString() == "");
+    }
+
+    // .NET stops its threads with a signal. Its handler fits neither on a signal stack nor on a goroutine's.
+    static void Collections()
+    {
+        using ArenaClient client = Connect(new JoinRequest { Match = "collections" });
+        bool done = false;
+        var collector = new Thread(() =>
+        {
+            for (var clock = Stopwatch.StartNew(); clock.ElapsedMilliseconds < 3000; Thread.Sleep(1)) GC.Collect(0);
+            Volatile.Write(ref done, true);
+        });
+        collector.Start();
+        for (var dice = new Random(1); !Volatile.Read(ref done);)
+        {
+            Check(client.Update(default), "the match to go on");
+            Check(Enumerable.Range(0, dice.Next(200)).Select(i => $"{i}").OrderBy(text => text).Count() < 200, "managed code to run");
+        }
+        collector.Join();
+        Until("a picture", () => client.Update(default), () => client.View != null);
     }
 
     static void End()
