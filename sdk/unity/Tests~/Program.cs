@@ -26,6 +26,9 @@ namespace Instep.Tests
             var inTurn = new[] { NumberTests.All, WireTests.All, PacingTests.All, SchemaTests.All, IdentityTests.All, DescribedTests.All, OfflineTests.All, DeterminismTests.All, StarterTests.All() };
             foreach (var test in inTurn.SelectMany(tests => tests).Where(Chosen)) Run(test);
 
+            // Mono reads each child's output on a thread of the pool, which grows slowly. A WebSocket would wait seconds for one.
+            ThreadPool.SetMinThreads(64, 64);
+
             // Matches take real time, so they are played side by side.
             using var servers = new Servers();
             RunTogether(FrameTests.All(servers).Concat(StateTests.All(servers)).Concat(ClientTests.All(servers)).Where(Chosen));
