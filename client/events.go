@@ -11,7 +11,7 @@ import (
 type Phase uint8
 
 // In every mode an event comes once as Predicted, and then once as one of the
-// other two. Play a sound on Predicted; add to a score on Confirmed.
+// other two. Play a sound on Predicted; announce a kill on Confirmed.
 const (
 	Predicted = Phase(event.Predicted)
 	Confirmed = Phase(event.Confirmed)

@@ -88,7 +88,7 @@ func (c *causes) ownEvents(line *timeline.Timeline, tick instep.Tick) (own []ins
 	earlier := cmp.Or(line.At(tick-2), line.At(tick-1)).State
 	decide(func() bool {
 		c.removeSeat()
-		c.step(line.Runner, tick)
+		_ = c.step(line.Runner, tick) // after a panic, the others have moved as far as they can
 		c.delaySeat(earlier)
 		c.frame[c.seat].Presence = now.Frame[c.seat].Presence
 		return true
@@ -132,7 +132,9 @@ func (c *causes) prepare(before *schema.State, now *timeline.Moment) {
 
 // rerun steps the prepared state, and reports for each of some events whether it happens again.
 func (c *causes) rerun(runner *rules.Runner, tick instep.Tick, events []instep.Event) []bool {
-	c.step(runner, tick)
+	if c.step(runner, tick) != nil {
+		c.outcome.Events = c.outcome.Events[:0] // the game cannot do without that part
+	}
 	clear(c.equal)
 	clear(c.named)
 	for _, e := range c.outcome.Events {
@@ -157,15 +159,8 @@ func (c *causes) rerun(runner *rules.Runner, tick instep.Tick, events []instep.E
 	return c.happen
 }
 
-// step runs the tick on the prepared state. If Step panics, the game cannot do without
-// what was taken away, and there are no events.
-func (c *causes) step(runner *rules.Runner, tick instep.Tick) {
-	var panicked error
-	defer func() {
-		if panicked != nil {
-			c.outcome.Events = c.outcome.Events[:0]
-		}
-	}()
-	defer rules.Catch(&panicked)
+func (c *causes) step(runner *rules.Runner, tick instep.Tick) (err error) {
+	defer rules.Catch(&err)
 	runner.Step(c.state, tick, c.frame, &c.outcome)
+	return nil
 }

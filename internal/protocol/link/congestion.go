@@ -151,10 +151,10 @@ func (r *rateControl) endRound(now, length time.Duration, a *ackSample) {
 // drain sets the rate below the capacity: the further below, the longer the queue is.
 func (r *rateControl) drain(now time.Duration, rising bool, a *ackSample) {
 	t := &r.trial
-	// Fewer acks are a sign of less capacity only while the delay rises. Else we have sent less.
 	if !r.queued {
 		*t = delayTrial{began: now, before: r.rate, capacity: r.capacity, from: now}
 	}
+	// Fewer acks are a sign of less capacity only while the delay rises. Else we have sent less.
 	if !r.queued || rising || r.delivered > r.capacity {
 		r.queued, r.capacity = true, r.delivered
 	}
